@@ -2,6 +2,7 @@
 
 python3 run.py demo        fit the ozone data, beside a linear model
 python3 run.py test        pytest, and every notebook
+python3 run.py lowest      the library's tests, on the oldest dependencies allowed
 python3 run.py export      format the notebooks and export them to ibr_nb/
 python3 run.py lint        ruff, mypy, and a check that the export is current
 python3 run.py docs        rerun the notebooks, then write docs/ and README.md
@@ -21,6 +22,7 @@ BIN = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 COMMANDS = {
     "demo": ["python -m tools.demo"],
     "test": ["nbdev-test", "pytest -q -n auto"],
+    "lowest": ["python -m tools.lowest"],
     "export": ["ruff format -q .", "nbdev-export"],
     "lint": ["ruff check .", "ruff format --check .", "mypy", "python -m tools.stale"],
     "docs": ["nbdev-test --save", "nbdev-clean", "python -m tools.book markdown"],
@@ -54,7 +56,9 @@ def main(name: str = "", *extra: str) -> None:
         sys.exit(__doc__)
     install("." if name == "demo" else ".[dev]")
     # Notebooks and tests run side by side, so each gets one BLAS thread.
-    threads = {"OPENBLAS_NUM_THREADS": "1"} if name in ("test", "docs") else {}
+    threads = (
+        {"OPENBLAS_NUM_THREADS": "1"} if name in ("test", "lowest", "docs") else {}
+    )
     *first, last = COMMANDS[name]
     for command in first:
         run(*command.split(), **threads)

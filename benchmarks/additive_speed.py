@@ -2,8 +2,9 @@
 
     python -m benchmarks.additive_speed [--small N] [--medium N] [--large N]
 
-Writes `nbs/results/additive_speed.csv`. Each row runs in a fresh process, after one
-warm-up on 500 rows. `seconds` is the median of up to 15 runs, and covers the choice of
+Writes `nbs/studies/results/additive_speed.csv`.
+Each row runs in a fresh process, after one warm-up on 500 rows.
+`seconds` is the median of up to 15 runs, and covers the choice of
 smoothing and the standard errors. `peak_mb` is the peak resident memory of the whole
 Python process, data included; for mgcv it is the peak of R's heap, which is less.
 """
@@ -22,7 +23,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import RESULTS, isolated, peak_mb
 from ibr_nb import SemiparametricRegressor
-from ibr_nb.inputs import Array
+from ibr_nb.numerics.arrays import Array
 from ibr_nb.studies.rscript import run_r
 
 Result = dict[str, float]

@@ -2,8 +2,9 @@
 
     python -m benchmarks.additive_study [--jobs N] [--scale S] [PART ...]
 
-Each part writes `nbs/results/additive_<part>.csv`, one row per design and method. An
-interrupted run resumes. The part "methods" needs R with mgcv, and pyGAM.
+Each part writes `nbs/studies/results/additive_<part>.csv`, one row per design and
+method. An interrupted run resumes.
+The part "methods" needs R with mgcv, and pyGAM.
 """
 
 import argparse
@@ -16,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from ibr_nb import LocalPolynomialRegressor, SemiparametricRegressor
-from ibr_nb.inputs import check_choice
+from ibr_nb.data.options import check_choice
 from ibr_nb.studies.additive import AdditiveSample, draw_additive, score_effect
 from ibr_nb.studies.runner import run_study
 
@@ -127,7 +128,9 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--scale", type=float, default=1, help="times the replicates")
-    parser.add_argument("--output", type=Path, default=ROOT / "nbs" / "results")
+    parser.add_argument(
+        "--output", type=Path, default=ROOT / "nbs" / "studies" / "results"
+    )
     arguments = parser.parse_args()
     for part in arguments.parts:
         check_choice("part", part, PARTS)

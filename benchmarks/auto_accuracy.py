@@ -3,8 +3,8 @@
     python -m benchmarks.auto_accuracy [--jobs N] [--replicates R] [--redo] [PART ...]
 
 The parts are "paper", "smooth", "real", "partitions" (the real data on other folds),
-"ablation" and "coverage". Each writes `nbs/results/auto_<part>.csv` and prints a table;
-the ratios are geometric means, with standard errors. An interrupted run resumes; --redo
+"ablation" and "coverage". Each writes `nbs/studies/results/auto_<part>.csv`. The
+ratios are geometric means, with standard errors. An interrupted run resumes; --redo
 discards the learned estimator's cached runs. Real data need the `studies` extra, and
 the part "real" needs R with mgcv.
 """
@@ -26,13 +26,19 @@ from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingRegressor
 from sklearn.model_selection import KFold
 
 from ibr_nb import AutoIBRRegressor, BoundWarning, DuchonSpline, IBRRegressor, fit_pilot
-from ibr_nb.auto.evidence import Learned, learn
-from ibr_nb.auto.kernels import LearnedPilot, Polynomial, Radial
-from ibr_nb.auto.stack import PILOTS, iterate, learn_pilots, plain_errors, stack_weights
-from ibr_nb.estimators.auto import fair_share
-from ibr_nb.estimators.spectral import Design
-from ibr_nb.inputs import Array, check_choice
-from ibr_nb.iteration.stopping import Rule
+from ibr_nb.data.options import check_choice
+from ibr_nb.data.sample import Sample
+from ibr_nb.fitting.evidence import Learned, learn
+from ibr_nb.fitting.stack import (
+    PILOTS,
+    iterate,
+    learn_pilots,
+    plain_errors,
+    stack_weights,
+)
+from ibr_nb.fitting.stopping import Rule
+from ibr_nb.numerics.arrays import Array
+from ibr_nb.smoothers.learned import LearnedPilot, Polynomial, Radial
 from ibr_nb.studies.competitors import GaussianProcessPeer, r_competitors
 from ibr_nb.studies.designs import (
     Split,
@@ -204,9 +210,9 @@ class PyGAM(BaseEstimator):
 
 def ablate(_: object, data: Split) -> dict[str, float]:
     """The test error of the whole method, and with each ingredient taken out."""
-    design = Design.read(data.X, data.y, None, None, "the ablation")
-    sample, points = design.sample, design.points(data.X_test)
-    rows, box = fair_share(design, 2000)[0], [sample.low, sample.high]
+    sample = Sample.of(data.X, data.y)
+    points = sample.scaling.points(data.X_test, data.X_test[:, :0])
+    rows, box = sample.share(2000), [sample.low, sample.high]
     learned = learn_pilots(rows, np.array(box), PILOTS)
     plain = plain_errors(rows), -np.inf, fit_pilot(sample, DuchonSpline())
 
@@ -216,7 +222,9 @@ def ablate(_: object, data: Split) -> dict[str, float]:
     def error(entries: dict[str, Any], weigh: Any = stack_weights) -> float:
         errors, evidence, fits = zip(*entries.values(), strict=True)
         weights = weigh(np.transpose(errors), np.array(evidence))
-        fit = sum(w * f.predict(points) for w, f in zip(weights, fits, strict=True))
+        fit = sum(
+            w * f.predictor.predict(points) for w, f in zip(weights, fits, strict=True)
+        )
         predicted = sample.y_centre + sample.y_scale * fit
         return float(np.mean((predicted - data.target_test) ** 2))
 
@@ -384,7 +392,9 @@ def main() -> None:
     for part in options.parts:
         tables = run_part(part, options)
         for name, table in tables.items():
-            table.to_csv(ROOT / f"nbs/results/auto_{name}.csv", float_format="%.4g")
+            table.to_csv(
+                ROOT / f"nbs/studies/results/auto_{name}.csv", float_format="%.4g"
+            )
         print(f"\n{part}\n{table.round(3).to_string()}", flush=True)
 
 

@@ -1,4 +1,4 @@
-"""Coverage of 95% intervals at n = 200; writes nbs/results/coverage.csv."""
+"""Coverage of 95% intervals at n = 200; writes nbs/studies/results/coverage.csv."""
 
 import warnings
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from ibr_nb import (
     IBRRegressor,
     SemiparametricRegressor,
 )
-from ibr_nb.inputs import Array
+from ibr_nb.numerics.arrays import Array
 from ibr_nb.studies.runner import run_study
 
 # The first three are additive. None was used to set the intervals' constant.
@@ -74,7 +74,7 @@ def main() -> None:
         ["confidence", "prediction"]
     ]
     table = cells.mean().join(cells.sem().add_suffix("_se")).round(2)
-    table.to_csv("nbs/results/coverage.csv")
+    table.to_csv("nbs/studies/results/coverage.csv")
     print(table)
 
 

@@ -24,8 +24,8 @@ from ibr_nb import (
     from_formula,
     load_ozone,
 )
-from ibr_nb.book import live_slider
-from ibr_nb.inputs import Array
+from ibr_nb.book.widgets import live_slider
+from ibr_nb.numerics.arrays import Array
 from ibr_nb.studies.competitors import GaussianProcessPeer
 
 Row = tuple[str, float, str, float]

@@ -4,7 +4,7 @@
     python -m benchmarks.paper_study --methods auto --redo  # one column afresh
 
 Finished runs are kept in .study-cache/, so an interrupted command resumes. Each
-column replaces its own rows in nbs/results/ and leaves the others alone. The R
+column replaces its own rows in nbs/studies/results/ and leaves the others alone. The R
 columns need Rscript with mgcv, rpart, mda, mboost and leaps, on the PATH or named by
 IBR_RSCRIPT.
 """
@@ -27,7 +27,7 @@ from ibr_nb import (
     IBRRegressor,
     load_ozone,
 )
-from ibr_nb.inputs import Array
+from ibr_nb.numerics.arrays import Array
 from ibr_nb.studies.competitors import GaussianProcessPeer, r_competitors
 from ibr_nb.studies.designs import (
     Split,
@@ -43,7 +43,7 @@ from ibr_nb.studies.runner import run_study
 from ibr_nb.studies.tables import summarise
 
 ROOT = Path(__file__).parents[1]
-RESULTS = ROOT / "nbs" / "results"
+RESULTS = ROOT / "nbs" / "studies" / "results"
 R_PACKAGES = ("mgcv", "rpart", "mda", "mboost", "leaps")
 COMMON = 50  # every column has at least these replicates, on the same data
 

@@ -8,7 +8,7 @@ from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ibr_nb.inputs import Array
+from ibr_nb.numerics.arrays import Array
 from ibr_nb.studies.rscript import run_r
 
 MGCV = """

@@ -1,4 +1,4 @@
-"""Run all timing benchmarks, or those named; results go to nbs/results/."""
+"""Run all timing benchmarks, or those named; results go to nbs/studies/results/."""
 
 import subprocess
 import sys

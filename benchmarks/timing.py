@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ibr_nb.inputs import Array
+from ibr_nb.numerics.arrays import Array
 from ibr_nb.studies.designs import paper_function
 
-RESULTS = Path(__file__).parents[1] / "nbs" / "results"
+RESULTS = Path(__file__).parents[1] / "nbs" / "studies" / "results"
 
 
 def seconds(work: Callable[[], object], budget: float = 1.0) -> float:

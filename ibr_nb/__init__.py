@@ -4,26 +4,27 @@ __version__ = "0.1.0"
 
 from .additive.backfitting import backfit, component_smoothers, convergence_rate, recursive_smoothers
 from .additive.effects import effect_errors, effect_weights
-from .comparison import compare_models
-from .datasets import load_ozone
+from .data.datasets import load_ozone
+from .data.sample import Sample
 from .estimators.auto import AutoIBRRegressor
+from .estimators.comparison import compare_models
 from .estimators.dispatch import from_formula
 from .estimators.ibr import IBRRegressor
 from .estimators.local_polynomial import LocalPolynomialRegressor
+from .estimators.selection import ForwardSelector
 from .estimators.semiparametric import SemiparametricRegressor
-from .iteration.engine import BoundWarning, fit_pilot
-from .iteration.filters import bias_and_variance, ibr_filter, ridge_filter
-from .iteration.prediction import beta_closed_form, beta_recursion
-from .iteration.propositions import (
+from .fitting.engine import BoundWarning, fit_pilot
+from .fitting.filters import bias_and_variance, ibr_filter, ridge_filter
+from .fitting.iteration import beta_closed_form, beta_recursion
+from .fitting.propositions import (
     iterated_smoothing,
     plug_in_smoothing,
     residual_smoothing,
 )
-from .iteration.stopping import criterion_value
-from .sample import Sample
-from .selection import ForwardSelector
-from .smoothers.interface import Expansion, Smoother, Spectrum
-from .smoothers.kernel import GaussianKernel, ProductKernel, kernel_smoother_matrix
+from .fitting.stopping import criterion_value
+from .numerics.jobs import show_progress
+from .smoothers.interface import Expansion, Projection, Smoother, Spectrum
+from .smoothers.kernel_pilot import GaussianKernel, ProductKernel, kernel_smoother_matrix
 from .smoothers.local_polynomial import local_weights
 from .smoothers.penalized import PenalizedSmoother
 from .smoothers.spline import DuchonSpline, ThinPlateSpline
@@ -39,6 +40,7 @@ __all__ = [
     "LocalPolynomialRegressor",
     "PenalizedSmoother",
     "ProductKernel",
+    "Projection",
     "Sample",
     "SemiparametricRegressor",
     "Smoother",
@@ -65,4 +67,5 @@ __all__ = [
     "recursive_smoothers",
     "residual_smoothing",
     "ridge_filter",
+    "show_progress",
 ]

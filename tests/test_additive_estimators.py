@@ -49,10 +49,7 @@ def fitted(model, X, y, weights=None):
         ),
         (
             LocalPolynomialRegressor(column=0),
-            {
-                "check_sample_weight_equivalence_on_dense_data": "precisions",
-                "check_regressors_train": "the signal is in another column",
-            },
+            {},
         ),
     ],
 )
@@ -136,7 +133,9 @@ def test_extrapolation_rule(model):
     steps = np.array([0, 0.5, 1, 1e6]) * np.ptp(X["a"])
     new = pd.DataFrame({"a": X["a"].max() + steps, "b": 0.5, "z": 0.0})
     edge, half, whole, far = clone(model).fit(X, y).predict(new)
-    assert_allclose([half, far], [(edge + whole) / 2, whole])
+    used = X if isinstance(model, SemiparametricRegressor) else X[["a"]]
+    slope = np.linalg.lstsq(np.column_stack([used, np.ones(len(y))]), y)[0][0]
+    assert_allclose([whole - half, far], [slope * steps[1], whole])
     held = clone(model).set_params(extrapolation="constant").fit(X, y)
     assert_allclose(held.predict(new), edge)
     assert not held.gradient(new)[1:, 0].any()
@@ -207,8 +206,8 @@ def test_an_unidentified_effect_is_refused_by_name(n, method, make):
 
 def test_other_unidentified_designs_are_reported():
     X, y = data(300)
-    with pytest.raises(ValueError, match="'a', 'copy'"):
-        SemiparametricRegressor().fit(X.assign(copy=X["a"]), y)
+    with pytest.raises(ValueError, match="'a', 'b', 'both'"):
+        SemiparametricRegressor().fit(X.assign(both=X["a"] + X["b"]), y)
     five = (4 * X["a"]).round()
     with pytest.raises(ValueError, match="'odd'"):
         SemiparametricRegressor(["a", "b"]).fit(X.assign(a=five, odd=five % 2), y)
@@ -322,4 +321,4 @@ def test_a_large_skewed_sample_gets_more_nodes():
     X, y, _ = draw_additive(rng, 100_000, 1, "sin log", x="lognormal")
     model = SemiparametricRegressor([0]).fit(X, y)
     assert abs(model.coef_[0] - 1) < 3 * model.coef_se_[0] < 0.011
-    assert len(model._model.axes[0].nodes) > 900
+    assert len(model.model_.fits[0].predictor.expansion.nodes[0]) > 900

@@ -21,9 +21,9 @@ from ibr_nb.additive.bandwidths import (
     select_double_smoothing,
     select_gcv,
 )
-from ibr_nb.additive.binning import Axis, Basis, locate
+from ibr_nb.additive.binning import Axis, Hats, locate
 from ibr_nb.additive.effects import effect_errors, effect_weights
-from ibr_nb.additive.solver import AdditiveProblem
+from ibr_nb.additive.problem import AdditiveProblem
 from ibr_nb.smoothers.kernels import KERNELS, kernel_weights
 from ibr_nb.smoothers.local_polynomial import local_weights, neighbour_floor
 from ibr_nb.studies.additive import draw_additive
@@ -125,7 +125,7 @@ def test_basis_products_match_the_matrix():
     rng = np.random.default_rng(3)
     x, dense, w = rng.lognormal(size=(3, 300)), rng.random((300, 2)), rng.random(300)
     axes, cells = zip(*(Axis.build(v, w, 9, 9) for v in x), strict=True)
-    basis = Basis(cells, [len(axis.nodes) for axis in axes], dense)
+    basis = Hats(cells, [len(axis.nodes) for axis in axes], dense)
     hats = [
         np.interp(v, axis.nodes, unit)
         for v, axis in zip(x, axes, strict=True)
@@ -187,7 +187,7 @@ def test_binned_fit_is_near_the_exact_one(method, x, mu):
 
 def test_selectors_come_near_the_minimum_of_a_full_grid():
     X, y, _ = draw_additive(np.random.default_rng(6), 120)
-    problem = AdditiveProblem(X[:, :2], X[:, 2:], y, method="backfit")
+    problem = AdditiveProblem.of(X[:, :2], X[:, 2:], y, method="backfit")
     pilot = problem.fit(select_gcv(problem))
     first, second = (ladder[::2] for ladder in problem.ladders)
     fits = [problem.fit([a, b]) for a in first for b in second]
@@ -203,7 +203,7 @@ def test_selectors_come_near_the_minimum_of_a_full_grid():
 
 def test_double_smoothing_is_the_exact_mse_under_the_pilot():
     X, y, _ = draw_additive(np.random.default_rng(7), 100)
-    problem = AdditiveProblem(X[:, :2], X[:, 2:], y, method="backfit")
+    problem = AdditiveProblem.of(X[:, :2], X[:, 2:], y, method="backfit")
     Z = np.column_stack([np.ones(100), X[:, 2]])
     Qg, Qh = (
         component_smoothers([floored(v, h) for v in X.T[:2]]).sum(axis=0)

@@ -18,7 +18,9 @@ def test_a_slice_of_the_study_is_reproduced():
         replicates=60,
         seed=study.SEED,
     )
-    saved = pd.read_csv(study.ROOT / "nbs" / "results" / "additive_coverage.csv")
+    saved = pd.read_csv(
+        study.ROOT / "nbs" / "studies" / "results" / "additive_coverage.csv"
+    )
     row = saved.merge(pd.DataFrame(design))
     columns = ["replicates", "covers", "bias", "mse"]
     assert_allclose(study.summarise(runs)[columns], row[columns], rtol=1e-3)

@@ -61,7 +61,7 @@ def test_selection_scores_equal_separate_fits(criterion):
         ("y ~ x1 + x2 + z + C(region)", IBRRegressor(), CODED),
         ("y ~ x1 + x2 + z + C(region, contr.sum)", IBRRegressor(), CODED),
         ("y ~ s(x1, x2) + z + C(region)", IBRRegressor(linear="z"), CODED),
-        ("y ~ s(x1, x2 * 2) + z + C(region) - 1", IBRRegressor(linear="z"), CODED),
+        ("y ~ s(x1, x2 * 2) + z + region", IBRRegressor(linear="z"), CODED),
         (
             "y ~ z + C(region) + s(x1) + s(x2)",
             SemiparametricRegressor(["x1", "x2"]),
@@ -105,7 +105,6 @@ def test_formula_conveniences():
         ("y ~ x1 + x9", DATA, "x9"),
         ("y ~ x1 +", DATA, "cannot be read"),
         ("x1 + x2", DATA, "y ~"),
-        ("y ~ x1 + region", DATA, "'region' holds text"),
         ("region ~ x1", DATA, "response"),
         (
             "y ~ x1 + x2",
@@ -123,13 +122,6 @@ def test_formula_conveniences():
 def test_bad_formulas(formula, data, message):
     with pytest.raises(ValueError, match=message):
         from_formula(formula, data)
-
-
-def test_unseen_category_in_a_formula():
-    with pytest.raises(ValueError, match=r"'region'.*'south'"):
-        from_formula("y ~ s(x1, x2) + z:C(region)", DATA).predict(
-            DATA.assign(region="south")
-        )
 
 
 @pytest.mark.parametrize("smoother", ["duchon", "gaussian"])

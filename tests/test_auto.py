@@ -11,10 +11,10 @@ from scipy.stats import multivariate_normal
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from ibr_nb import AutoIBRRegressor, ForwardSelector, IBRRegressor, Sample, plots
-from ibr_nb.auto.evidence import _Posterior, learn
-from ibr_nb.auto.kernels import LearnedPilot, Polynomial, Radial, Warp
-from ibr_nb.auto.stack import PILOTS, stack_weights
+from ibr_nb.fitting.evidence import _Posterior, learn
+from ibr_nb.fitting.stack import PILOTS, stack_weights
 from ibr_nb.smoothers.interface import central_differences
+from ibr_nb.smoothers.learned import LearnedPilot, Polynomial, Radial, Warp
 from ibr_nb.studies.designs import draw_sample, paper_function, prediction_errors
 
 pytestmark = pytest.mark.filterwarnings("ignore::ibr_nb.BoundWarning")

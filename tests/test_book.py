@@ -45,9 +45,18 @@ def test_markdown_links():
     )
 
 
-def test_every_notebook_has_its_page():
-    notebooks = {re.sub(r"^\d+_", "", p.stem) for p in (ROOT / "nbs").glob("*/*.ipynb")}
-    assert notebooks == {p.stem for p in (ROOT / "docs").glob("*/*.md")}
+def test_every_notebook_has_its_page_and_its_place_in_the_sidebar():
+    def names(folder, suffix):
+        return {
+            f"{p.parent.name}/{p.stem}" for p in ROOT.glob(f"{folder}/*/*.{suffix}")
+        }
+
+    sidebar = (ROOT / "nbs" / "_quarto-html.yml").read_text()
+    listed = set(re.findall(r"(\w+/\w+)\.ipynb", sidebar))
+    assert names("nbs", "ipynb") == names("docs", "md") == listed
+    modules = {name for name in names("ibr_nb", "py") if "__" not in name}
+    assert modules <= listed
+    assert {n.split("/")[0] for n in modules} == {n.split("/")[0] for n in listed}
 
 
 @needs_site
@@ -69,7 +78,7 @@ def page():
 def test_static_page_works_offline(page):
     requests = []
     page.on("request", lambda request: requests.append(request.url))
-    page.goto((SITE / "ibr" / "propositions.html").as_uri())
+    page.goto((SITE / "fitting" / "propositions.html").as_uri())
     assert page.locator("math").count() > 20
     assert all(url.startswith(("file:", "data:")) for url in requests)
     widget = page.locator(".explore").last
@@ -83,7 +92,7 @@ def test_live_widget(page):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    notebook = ROOT / "nbs" / "ibr" / "04_kernels.ipynb"
+    notebook = ROOT / "nbs" / "smoothers" / "kernels.ipynb"
     command = [
         "voila",
         notebook,

@@ -67,10 +67,6 @@ def sound(model, new, expected):
     assert np.isfinite(model.predict_interval(new)).all()
 
 
-def merges_rows(model):
-    return not isinstance(model, SemiparametricRegressor)
-
-
 @pytest.mark.parametrize(
     "change",
     [
@@ -79,8 +75,9 @@ def merges_rows(model):
         lambda X: X[["c", "a", "b"]],
         lambda X: X.assign(k=7.1),
         lambda X: X.astype("float32"),
+        lambda X: X.assign(again=1.8 * X.a + 32),
     ],
-    ids=["shifted", "tiny", "reordered", "constant", "float32"],
+    ids=["shifted", "tiny", "reordered", "constant", "float32", "repeated"],
 )
 def test_other_forms_of_x(fit, model, change):
     same(fit(change(X), Y).predict(change(NEW)), model.predict(NEW))
@@ -114,17 +111,10 @@ def test_discrete_and_collinear_columns(fit):
         return X.assign(b=(X.b * 5).astype(int) / 4, c=X.c.round())
 
     sound(fit(coarse(X), truth(coarse(X)) + NOISE), coarse(NEW), truth(coarse(NEW)))
-    try:
-        model = fit(X.assign(d=2 * X.a + 1), Y)
-    except ValueError as error:  # the additive model cannot tell the two terms apart
-        assert not merges_rows(fit(X, Y)) and "'d'" in str(error)
-    else:
-        sound(model, NEW.assign(d=2 * NEW.a + 1), truth(NEW))
+    sound(fit(X.assign(d=2 * X.a + 1), Y), NEW.assign(d=2 * NEW.a + 1), truth(NEW))
 
 
 def test_copies(fit, model):
-    if not merges_rows(model):
-        pytest.skip("the additive model never merges rows")
     same(fit(pd.concat([X, X]), pd.concat([Y, Y])).predict(NEW), model.predict(NEW))
     rows = np.random.default_rng(1).integers(N, size=N)
     resampled = fit(X.iloc[rows], Y.iloc[rows])
@@ -139,7 +129,7 @@ def test_replicates_and_chance_repeats_count(fit):
     for y in (mean + rng.normal(size=600), (mean + 0.6 * rng.normal(size=600)).round()):
         model = fit(cells, y)
         assert model.df_resid_ > 550
-        if merges_rows(model):
+        if not isinstance(model, SemiparametricRegressor):
             assert np.mean((model.predict(cells) - mean) ** 2) < 0.06
 
 
@@ -188,8 +178,6 @@ def test_bad_shapes(fit):
         fit(X[:2], Y[:2])
     with pytest.raises(ValueError, match="negative"):
         fit(X, Y, -np.ones(N))
-    with pytest.raises(ValueError, match=r"'t'.*dates"):
-        fit(X.assign(t=pd.date_range("2020", periods=N)), Y)
 
 
 def test_columns_at_predict(model):
@@ -208,10 +196,11 @@ def test_categories(fit):
     assert step == pytest.approx(2, abs=0.15)
     recoded = pd.Categorical(["v"] * 60, ["w", "v", "other"])
     same(model.predict(NEW.assign(g=recoded)), model.predict(NEW.assign(g="v")), 1e-9)
-    with pytest.raises(ValueError, match=r"'g'.*'z'"):
-        model.predict(NEW.assign(g="z"))
-    with pytest.raises(ValueError, match=r"'g'.*category"):
-        fit(X.assign(g=g), y)
+    same(
+        fit(X.assign(g=g), y).predict(NEW.assign(g="v")),
+        model.predict(NEW.assign(g="v")),
+        1e-9,
+    )
 
 
 def test_weights_are_precisions(fit):

@@ -122,14 +122,16 @@ def test_dask_frame_agrees_with_memory(client, smoother):
         predictions
     )
     assert "g[v]" in model.summary()
-    with pytest.raises(ValueError, match="in memory"):
-        model.prediction_weights(table[:1])
+    assert model.prediction_weights(table[:1]) @ table.y == pytest.approx(
+        predictions[0]
+    )
+    assert model.residuals_ == pytest.approx(local.residuals_, abs=1e-4)
     with pytest.raises(ValueError, match="'b' contains NaN"):
         model.fit(lazy[columns].assign(b=np.nan), lazy.y)
 
 
 def test_parquet_columns_stay_aligned(client, tmp_path):
-    X, y = problem(4000)
+    X, y = problem(8000)
     table = pd.DataFrame(X, columns=["a", "b"]).assign(y=y, unused="text")
     dd.from_pandas(table, npartitions=8).to_parquet(tmp_path, write_index=False)
     lazy = dd.read_parquet(tmp_path)

@@ -1,6 +1,9 @@
 """The runner, the protocol, the tables and the R adapter."""
 
 import pickle
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -15,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import ibr_nb as ib
 from ibr_nb.studies.designs import draw_sample, paper_function, prediction_errors
 from ibr_nb.studies.rscript import RRegressor, has_r, run_r
 from ibr_nb.studies.runner import run_study
@@ -176,3 +180,23 @@ def test_r_regressor_matches_least_squares_after_pickling():
     fit = RRegressor("lm(y ~ ., data)").fit(sample.X, sample.y)
     expected = LinearRegression().fit(sample.X, sample.y).predict(sample.X_test)
     assert_allclose(pickle.loads(pickle.dumps(fit)).predict(sample.X_test), expected)
+
+
+def test_a_version_1_cache_is_found_whole(tmp_path):
+    script = (Path(__file__).parent / "reference" / "study_cache_v1.sql").read_text()
+    with closing(sqlite3.connect(tmp_path / "cache")) as store:
+        store.executescript(script)
+        store.execute("""UPDATE runs SET outcome = '{"mspe": -1}'""")
+        store.commit()
+    methods = {
+        "ibr": ib.IBRRegressor(criterion="bic"),
+        "kernel": ib.IBRRegressor(ib.GaussianKernel(), criterion="aicc"),
+        "auto": ib.AutoIBRRegressor(["scaled"]),
+        "additive": ib.SemiparametricRegressor(),
+        "selector": ib.ForwardSelector(ib.IBRRegressor(criterion="bic"), patience=1),
+        "local": ib.LocalPolynomialRegressor(column=0),
+        "default": ib.IBRRegressor(),
+    }
+    study = [dict(d=2, function="m1", n=50)], draw_sample, prediction_errors
+    runs = run_study(methods, *study, replicates=2, cache=tmp_path / "cache")
+    assert runs["mspe"].tolist() == [-1] * 14

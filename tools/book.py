@@ -40,18 +40,15 @@ def render(profile: str) -> Path:
 
 
 def page(notebook: str) -> str:
-    """The Markdown page of a notebook; nbdev drops the number from its name."""
-    return re.sub(r"(\d+_)?(\w+)\.ipynb", r"\2.md", notebook)
+    """The Markdown page of a notebook."""
+    return notebook.replace(".ipynb", ".md")
 
 
 def chapters() -> dict[str, list[Path]]:
     """The pages of each part, in the order of the site's sidebar."""
     site = yaml.safe_load((NBS / "_quarto-html.yml").read_text())["website"]
     return {
-        part["section"]: [
-            DOCS / page(path.relative_to(NBS).as_posix())
-            for path in sorted(NBS.glob(part["contents"]))
-        ]
+        part["section"]: [DOCS / page(notebook) for notebook in part["contents"]]
         for part in site["sidebar"]["contents"][1:]
     }
 
