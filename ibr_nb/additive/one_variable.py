@@ -23,7 +23,7 @@ from ..numerics.arrays import Array, Index, Mask
 from ..smoothers.interface import Expansion
 from ..smoothers.local_polynomial import KERNEL_SD, local_slope, local_weights
 
-# %% ../../nbs/additive/one_variable.ipynb #d3b8a3e1
+# %% ../../nbs/additive/one_variable.ipynb #23c268db
 @dataclass(frozen=True)
 class LocalCurve(Expansion):
     """A constant, then a local polynomial smooth of the means at an axis's nodes."""
@@ -34,7 +34,8 @@ class LocalCurve(Expansion):
     kernel: str
 
     @cached_property
-    def _windows(self) -> Array:
+    def windows(self) -> Array:
+        """The bandwidth at each node."""
         return self.axis.windows(self.bandwidth, self.kernel)
 
     def weights(self, at: Array, windows: Array | None = None) -> Array:
@@ -44,11 +45,11 @@ class LocalCurve(Expansion):
         return local_weights(axis.centroids, at, h, self.degree, self.kernel, axis.mass)
 
     def _window(self, at: Array, derivative: int = 0) -> Array:
-        return PchipInterpolator(self.axis.nodes, self._windows)(at, derivative)
+        return PchipInterpolator(self.axis.nodes, self.windows)(at, derivative)
 
     def _place(self, x: Array) -> tuple[Cells, Mask]:
         """The points' cells, and where the curve is a straight line."""
-        nodes, h = self.axis.nodes, self._windows
+        nodes, h = self.axis.nodes, self.windows
         gaps = np.diff(nodes) > 3 * np.minimum(h[1:], h[:-1]) * KERNEL_SD[self.kernel]
         left = locate(nodes, inside := x.clip(nodes[0], nodes[-1])).left
         share = (x - nodes[left]) / np.diff(nodes)[left]
@@ -58,7 +59,7 @@ class LocalCurve(Expansion):
         """The smooth at the nodes, but only at those `left` and the next ones."""
         needed, result = np.union1d(left, left + 1), np.zeros(means.shape)
         result[needed] = (
-            self.weights(self.axis.nodes[needed], self._windows[needed]) @ means
+            self.weights(self.axis.nodes[needed], self.windows[needed]) @ means
         )
         return result
 
@@ -107,7 +108,9 @@ class LocalSmoother(BinnedFit):
     @cached_property
     def on_nodes(self) -> Array:
         axis = self.expansion.axis
-        return self.expansion.weights(axis.nodes) / axis.mass - 1 / len(self.weights)
+        return self.expansion.weights(
+            axis.nodes, self.expansion.windows
+        ) / axis.mass - 1 / len(self.weights)
 
     def residuals(self, y: Array) -> Residuals:
         """Those of the response `y`."""

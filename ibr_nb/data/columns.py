@@ -18,7 +18,7 @@ import pandas as pd
 from .options import brief, warn
 from ..numerics.arrays import Array
 
-# %% ../../nbs/data/columns.ipynb #89390083
+# %% ../../nbs/data/columns.ipynb #744388aa
 def _first_text(cells: pd.Series) -> str | bytes | None:
     if cells.dtype.kind in "biufcmM":
         return None
@@ -44,9 +44,8 @@ class Column:
 
     def read(self, cells: pd.Series) -> Array:
         """The cells as finite floats, or a `ValueError` that names the bad one."""
-        values = (
-            self._convert(cells) if cells.notna().any() else np.full(len(cells), np.nan)
-        )
+        empty = cells.dtype.kind not in "biuf" and cells.isna().all()
+        values = np.full(len(cells), np.nan) if empty else self._convert(cells)
         if (bad := ~np.isfinite(values)).any():
             first = int(bad.argmax())
             what = "NaN (missing values)" if np.isnan(values[first]) else "infinity"
@@ -62,6 +61,8 @@ class Column:
         return pd.Series(values)
 
     def _convert(self, cells: pd.Series) -> Array:
+        if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
+            return np.asarray(cells.array, dtype=float)
         if cells.dtype.kind in "biuf":
             return cells.to_numpy(dtype=float, na_value=np.nan)
         if cells.dtype.kind == "c":

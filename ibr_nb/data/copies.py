@@ -13,13 +13,17 @@ from scipy.special import bdtrc
 
 from ..numerics.arrays import Array, Index, row_hash
 
-# %% ../../nbs/data/copies.ipynb #b3184ab2
+# %% ../../nbs/data/copies.ipynb #ce39d3f3
 def _blurred(column: Array) -> Array:
     """The column at single precision, if some of it is and that loses nothing."""
-    if abs(column).max() > min(100 * column.std(), 1e38):
-        return column
-    single = column.astype(np.float32)
-    return single.astype(float) if (single == column).any() else column
+    with np.errstate(over="ignore"):
+        single = column.astype(np.float32)
+    mixed = (single == column).any() and np.isfinite(single).all()
+    return (
+        single.astype(float)
+        if mixed and abs(column).max() < 100 * column.std()
+        else column
+    )
 
 
 def _groups(values: Array) -> tuple[Index, Index, Index]:

@@ -93,12 +93,14 @@ class Block:
         """All rows."""
         return self
 
-# %% ../../nbs/data/rows.ipynb #ed3586e3
+# %% ../../nbs/data/rows.ipynb #8a9bdfc5
 Key = Callable[[Block], Array]
 
 
 def _sort(key: Key, block: Block) -> Index:
-    return np.lexsort((block.w, key(block), block.y))
+    order = np.argsort(block.y)
+    tied = not np.diff(block.y[order]).all()
+    return np.lexsort((block.w, key(block), block.y)) if tied else order
 
 
 def _thin(key: Key, step: float, block: Block) -> Block:

@@ -90,7 +90,7 @@ class Scaling:
         y = (block.y - self.centre[-1]) / self.scale[-1]
         return Block(P[:, :d], P[:, d:], y, block.w / self.mean_weight)
 
-# %% ../../nbs/data/sample.ipynb #8bda3665
+# %% ../../nbs/data/sample.ipynb #d4de5067
 class Sample:
     """Training rows in standardised units: what a smoother is given.
 
@@ -229,7 +229,9 @@ class Sample:
 
     def key(self, block: Block) -> Array:
         """A number for each standardised row that depends on its content alone."""
-        P = np.column_stack([block.X, block.Z @ self.plane[self.d :]])
+        P = block.X
+        if self.n_linear:  # as one column, which is the same however they are coded
+            P = np.column_stack([P, block.Z @ self.plane[self.d :]])
         return np.round((P + np.sin(2.7 * P + 1)).sum(axis=1), 9)
 
     def share(self, size: int) -> Block:

@@ -68,7 +68,7 @@ class Reader:
         """The model's columns, from raw ones."""
         return self.formula.apply(raw) if self.formula else raw
 
-# %% ../../nbs/data/training.ipynb #e1cc22fc
+# %% ../../nbs/data/training.ipynb #52755a55
 #: One value for each row. With a formula, it may also be a column's name.
 Vector: TypeAlias = pd.Series | ArrayLike | None
 
@@ -101,6 +101,11 @@ def _pair(values: Vector, name: str, index: pd.Index | None, n: int) -> pd.Serie
             f"label, or {name}.to_numpy() to pair them by position."
         )
     return given.loc[index]
+
+
+def _is_plain(y: Vector, n: int) -> bool:
+    is_vector = type(y) is np.ndarray and y.shape == (n,) and y.dtype == float
+    return is_vector and bool(np.isfinite(np.asarray(y)).all())
 
 
 @dataclass(frozen=True)
@@ -141,6 +146,10 @@ class Paired:
             known = values.name in (None, "", name)
             return Column(name if known else f"{name} ('{values.name}')").read(values)
 
+        if _is_plain(y, n) and all(v is None for v in (weights, groups, statement)):
+            return cls(
+                table, np.asarray(y), np.ones(n), None, "y"
+            )  # saves 5% of a small fit
         given = None if y is None else read(y, "y")
         own = statement.outcome(table, in_parts) if statement else None
         if (outcome := given if own is None else own) is None:
@@ -159,9 +168,11 @@ class Paired:
                     f"y differs from the formula's response, {own.name}. Pass that as "
                     "y, or no y; to fit another y, drop the formula's left side."
                 )
-        if weights is None or isinstance(weights, Real):
-            weights = np.full(n, 1.0 if weights is None else weights)
-        w = numbers(read(weights, "sample_weight"), "sample_weight")
+        if isinstance(weights, Real):
+            weights = np.full(n, float(weights))
+        w = np.ones(n)
+        if weights is not None:
+            w = numbers(read(weights, "sample_weight"), "sample_weight")
         if (w < 0).any():
             raise ValueError("sample_weight has negative values; use 0 to drop a row.")
         groups = None if groups is None else read(groups, "groups")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SMOOTHERS', 'criterion_name', 'IBRRegressor']
 
-# %% ../../nbs/estimators/ibr.ipynb #2a36c72f
+# %% ../../nbs/estimators/ibr.ipynb #0510ad83
 from collections.abc import Sequence
 from typing import Self
 
@@ -21,8 +21,8 @@ from ..data.terms import Design, Terms
 from ..data.training import Training
 from .base import SmoothRegressor
 from .model import Model
-from ..fitting.engine import BoundWarning, fit_pilot
-from ..fitting.iteration import IteratedFit
+from ..fitting.engine import BoundWarning, Trial, search_pilot
+from ..fitting.iteration import iterated_fit
 from ..fitting.stopping import CRITERIA, Aggregate, Criterion, Rule, Stop
 from ..fitting.validation import CrossValidation, Folds, split_rows
 from ..numerics.arrays import Array
@@ -49,7 +49,7 @@ def criterion_name(criterion: str | Criterion) -> str:
     """What tables and plots call a criterion."""
     return str(getattr(criterion, "__name__", criterion))
 
-# %% ../../nbs/estimators/ibr.ipynb #bf85e0e1
+# %% ../../nbs/estimators/ibr.ipynb #a9af45e9
 class IBRRegressor(SmoothRegressor):
     """Multivariate smoothing by iterative bias reduction.
 
@@ -195,8 +195,8 @@ class IBRRegressor(SmoothRegressor):
         splits = split_rows(self.cv, design)
         return CrossValidation(splits, self.cv_loss, self.cv_recalibrate, self.n_jobs)
 
-    def iterate(self, sample: Sample, cv: CrossValidation | None = None) -> IteratedFit:
-        """`fit_pilot` with this estimator's options; the estimator is not changed."""
+    def search(self, sample: Sample, cv: CrossValidation | None = None) -> Trial:
+        """`search_pilot` with this estimator's options; the estimator is not changed."""
         if hasattr(self.smoother, "decompose"):
             smoother = clone(self.smoother)
         else:
@@ -213,14 +213,15 @@ class IBRRegressor(SmoothRegressor):
             self.recalculate,
             self.spectral_filter,
         )
-        return fit_pilot(
+        return search_pilot(
             sample, smoother, self.df, self.rank, rule, cv, self.extrapolation
         )
 
     def fit_training(self, training: Training) -> Self:
         design = Design.of(training, Terms.joint(training, self.linear))
         cv = self.cross_validation(design) if "cv" in self.criteria else None
-        fit = self.iterate(design.sample, cv)
+        trial = self.search(design.sample, cv)
+        fit = iterated_fit(design.sample, *trial, self.extrapolation)
         stop, (smoother, df, *_), notes = fit.stop, fit.pilot, []
         if stop.bound:
             notes.append(f"The search for k ended on its bound, {stop.bound}.")

@@ -60,7 +60,7 @@ def forward_search(
             break
     return path[:size], steps
 
-# %% ../../nbs/estimators/selection.ipynb #2efd4f53
+# %% ../../nbs/estimators/selection.ipynb #f662dc37
 Joint = IBRRegressor | AutoIBRRegressor
 
 
@@ -98,8 +98,8 @@ def _score(
 ) -> float:
     try:
         if isinstance(estimator, IBRRegressor):
-            fit = _narrow(estimator, subset).iterate(design.sample.select(subset), cv)
-            return fit.stop.value(criterion)
+            trial = _narrow(estimator, subset).search(design.sample.select(subset), cv)
+            return trial.stop.value(criterion)
         model = _refit(estimator, design, subset)[0]
     except UnreachableDf:  # these columns cannot carry the pilot, so they cannot win
         return np.inf

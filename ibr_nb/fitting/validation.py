@@ -61,13 +61,68 @@ def split_rows(cv: Folds, design: Design) -> list[Split]:
     )
     return [(a[a >= 0], b[b >= 0]) for a, b in splits if (b >= 0).any()]
 
-# %% ../../nbs/fitting/validation.ipynb #6bebb7f4
+# %% ../../nbs/fitting/validation.ipynb #910cb56f
 def _grid(highest: int, per_decade: int, exact: int | None) -> Array:
     """Values of k, even in the logarithm but for one, which is moved to `exact`."""
     k = np.geomspace(1, highest, max(int(per_decade * np.log10(highest)) + 2, 6))
     if exact and 1 < exact < highest:
         k[1 + abs(np.log(k[1:-1] / exact)).argmin()] = exact
     return k
+
+
+class _Fold:
+    """A pilot decomposed on the rows `train`, to predict others at every k."""
+
+    def __init__(
+        self, train: Sample, pilot: Pilot, domain: Domain, k: Array, loss: str
+    ) -> None:
+        self.train, self.pilot, self.domain, self.k, self.loss = (
+            train,
+            pilot,
+            domain,
+            k,
+            loss,
+        )
+        self.found = found = pilot.decompose(train)
+        f = pilot.filters(found.spectrum, k)
+        rss = np.maximum(found.rss(f), 1e-14 * train.n)
+        self.most = most_variance(
+            train, rss / np.maximum(train.n - f.sum(axis=0), 1e-3)
+        )
+        self.fits = f * found.coordinates[:, None]
+
+    def sums(self, test: Block, few: Array) -> Array:
+        """The weighted loss at each k, with probes at a `few`; then the total weight.
+
+        Last comes the number of rows that are doubtful at the first of the few.
+        """
+        train, k, spectrum = self.train, self.k, self.found.spectrum
+        probes = (
+            self.pilot.filters(spectrum, few)[:, :, None] * self.found.probes[:, None]
+        )
+        both = spectrum.coefficients(
+            np.hstack([self.fits, probes.reshape(len(probes), -1)])
+        )
+        linear, q = both[len(both) - train.n_linear :, : len(k)], probes.shape[2]
+
+        def block(rows: Block) -> Array:
+            near = self.domain.near(P := train.scaling.points(rows.X, rows.Z))
+            fits = spectrum.expansion.with_linear(
+                near[:, : train.d], near[:, train.d :], both
+            )
+            share, noise = None, fits[:, len(k) :].reshape(len(P), len(few), q)
+            v = np.vecdot(noise, noise) / max(q, 1)
+            if (doubtful := v > self.most.min() * 0.8).any():
+                between = make_interp_spline(np.log(few), np.log(v + 1e-300), 5, axis=1)
+                share = trust(np.exp(between(np.log(k.clip(few[0])))), self.most)
+            fit = self.domain.blend(P, near, fits[:, : len(k)], share, linear)
+            error = train.y_centre + train.y_scale * fit - rows.y[:, None]
+            loss = error**2 if self.loss == "squared" else abs(error / rows.y[:, None])
+            return np.r_[
+                np.einsum("i,ik->k", rows.w, loss), rows.w.sum(), doubtful[:, 0].sum()
+            ]
+
+        return test.fold(block, add, spectrum.expansion.width(both))
 
 
 @dataclass(frozen=True)
@@ -90,31 +145,12 @@ class CrossValidation:
     ) -> Array:
         """The held-out rows' weighted loss at each k, and last their weight."""
         train, test = Sample(raw.take(split[0])), raw.take(split[1])
-        found, domain = pilot.decompose(train), Domain.of(train, extrapolation)
-        spectrum, d, q = found.spectrum, train.d, found.probes.shape[1]
-        f = pilot.filters(spectrum, k)
-        rss = np.maximum(found.rss(f), 1e-14 * train.n)
-        most = most_variance(train, rss / np.maximum(train.n - f.sum(axis=0), 1e-3))
-        probes = pilot.filters(spectrum, few)[:, :, None] * found.probes[:, None]
-        both = np.hstack([f * found.coordinates[:, None], probes.reshape(len(f), -1)])
-        coefficients = spectrum.coefficients(both)
-        linear = coefficients[len(coefficients) - train.n_linear :, : len(k)]
-
-        def sums(block: Block) -> Array:
-            near = domain.near(P := train.scaling.points(block.X, block.Z))
-            fits = spectrum.expansion.with_linear(
-                near[:, :d], near[:, d:], coefficients
-            )
-            share, noise = None, fits[:, len(k) :].reshape(len(P), len(few), q)
-            if q and (v := np.vecdot(noise, noise) / q).max() > most.min() / 2:
-                between = make_interp_spline(np.log(few), np.log(v + 1e-300), 5, axis=1)
-                share = trust(np.exp(between(np.log(k))), most)
-            fit = domain.blend(P, near, fits[:, : len(k)], share, linear)
-            error = train.y_centre + train.y_scale * fit - block.y[:, None]
-            loss = error**2 if self.loss == "squared" else abs(error / block.y[:, None])
-            return np.append(np.einsum("i,ik->k", block.w, loss), block.w.sum())
-
-        return test.fold(sums, add, spectrum.expansion.width(coefficients))
+        fold = _Fold(train, pilot, Domain.of(train, extrapolation), k, self.loss)
+        # Noise grows with k, so the probes are seldom needed but at the highest.
+        sums = fold.sums(test, few[-6:])
+        if sums[-1] and len(few) > 6:
+            sums = fold.sums(test, few)
+        return sums[:-1]
 
     def curve(
         self,
@@ -136,7 +172,7 @@ class CrossValidation:
         if not self.recalibrate:
             pilot = pilot._replace(smoother=copy(pilot.smoother))
             pilot.smoother.__dict__ |= settings
-        k, few = (_grid(max(highest, 10), size, exact) for size in (8, 3))
+        k, few = (_grid(max(highest, 10), size, exact) for size in (7, 3))
         fold = partial(self._fold, raw, pilot, extrapolation, k, few)
         sums = np.sum(run_all(fold, self.splits, "Folds", self.n_jobs), axis=0)
         spline = make_interp_spline(np.log(k), np.log(sums[:-1] / sums[-1] + 1e-300), 5)

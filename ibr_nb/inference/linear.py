@@ -15,7 +15,7 @@ from ..data.rows import Rows
 from ..numerics.arrays import Array
 from ..smoothers.interface import Expansion
 
-# %% ../../nbs/inference/linear.ipynb #cfb2a298
+# %% ../../nbs/inference/linear.ipynb #eec03aaf
 class LinearFit(ABC):
     """A smoother of fixed smoothness, on standardised rows. It works for any y.
 
@@ -24,14 +24,18 @@ class LinearFit(ABC):
     d : int
         The number of smooth columns.
     expansion : Expansion
-    gap : float
-        The squared error, over sigma^2, that no function of the basis describes, at a
-        typical distance from the nearest row.
     """
 
     d: int
     expansion: Expansion
-    gap: float = 0.0
+
+    @property
+    def gap(self) -> float:
+        """The squared error, over sigma^2, that no function of the basis describes.
+
+        It is that at a typical distance from the nearest row.
+        """
+        return 0.0
 
     @property
     @abstractmethod

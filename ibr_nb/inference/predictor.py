@@ -16,7 +16,7 @@ from ..data.sample import Sample
 from ..numerics.arrays import Array, by_blocks
 from ..smoothers.interface import Expansion
 
-# %% ../../nbs/inference/predictor.ipynb #58a6678c
+# %% ../../nbs/inference/predictor.ipynb #1c4f7267
 @dataclass(frozen=True)
 class Domain:
     """Where a formula is followed, and how the fit goes on from there.
@@ -52,12 +52,8 @@ class Domain:
 
     def near(self, P: Array) -> Array:
         """The points at which the formula is evaluated."""
-        inside = (
-            len(P)
-            and (self.inner[0] <= P.min(0)).all()
-            and (P.max(0) <= self.inner[1]).all()
-        )
-        return P if inside else np.clip(P, *self.inner)
+        clipped = P.clip(*self.inner)
+        return P if (clipped == P).all() else clipped
 
     def far(self, P: Array) -> Array:
         """The points at which the straight continuation ends."""

@@ -19,7 +19,7 @@ from ..numerics.linalg import dot
 from ..numerics.memory import require_memory
 from ..smoothers.interface import Spectrum
 
-# %% ../../nbs/inference/uncertainty.ipynb #a62ad218
+# %% ../../nbs/inference/uncertainty.ipynb #df10bc4c
 _ALLOWANCE = 1.75
 
 
@@ -35,10 +35,18 @@ class SpectralFit(LinearFit):
         self.expansion, self.d, self._f, self._rows = spectrum.expansion, d, f, rows
         self._orthogonal = spectrum.orthogonal
         self._coefficients = spectrum.coefficients
+        self._k, self._eigenvalues, self._exact = (
+            k,
+            spectrum.eigenvalues,
+            not spectrum.rank,
+        )
+
+    @property
+    def gap(self) -> float:
         # The smallest tenth is left out, so that a few close pairs cannot decide it.
-        bulk = np.sort(spectrum.eigenvalues)[len(f) // 10 :]
-        if spectrum.rank is None and bulk[0] < 1:
-            self.gap = _ALLOWANCE * k / float(np.mean(1 / bulk))
+        bulk = np.sort(self._eigenvalues)[len(self._f) // 10 :]
+        size = _ALLOWANCE * self._k / float(np.mean(1 / bulk))
+        return size if self._exact and bulk[0] < 1 else 0.0
 
     @cached_property
     def basis(self) -> Array:

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['dot', 'distances', 'checked', 'one_thread', 'orthonormalizer', 'inverse_root', 'Eigen']
 
-# %% ../../nbs/numerics/linalg.ipynb #bd5f29b0
+# %% ../../nbs/numerics/linalg.ipynb #0db334aa
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.linalg import blas, lapack, svd
@@ -78,7 +78,7 @@ def inverse_root(G: Array, tolerance: float) -> Array:
     keep = checked((values, info), "find the eigenvalues") > tolerance
     return vectors[:, keep] / np.sqrt(values[keep])
 
-# %% ../../nbs/numerics/linalg.ipynb #c36eade6
+# %% ../../nbs/numerics/linalg.ipynb #4617d4c0
 _ABOVE = np.triu(np.ones((32, 32)), 1)
 
 
@@ -103,6 +103,8 @@ class Eigen:
         Overwritten. Only the upper triangle is read.
     floor : float
         Eigenvalues up to this are rounding noise, and are dropped.
+    reused : bool, default False
+        Whether the vectors will be applied many times.
 
     Attributes
     ----------
@@ -117,8 +119,8 @@ class Eigen:
     array([3.])
     """
 
-    def __init__(self, A: Array, floor: float) -> None:
-        n, self.floor = len(A), floor
+    def __init__(self, A: Array, floor: float, reused: bool = False) -> None:
+        n, self.floor, self._reused = len(A), floor, reused
         if n < 2:  # LAPACK's wrappers need two rows, and there is nothing to reflect
             self.values = A.diagonal()[A.diagonal() > floor]
             self.smallest, self._V = A.min(initial=0), np.ones((n, len(self.values)))
@@ -137,14 +139,21 @@ class Eigen:
         # later gives the layout that dgemqrt expects, with row 0 (zeroed) coming last.
         H[0] = 0
         self._H = H.ravel("F")[1 : 1 + n * (n - 1)].reshape((n, n - 1), order="F")
+        np.fill_diagonal(self._H, 1)  # as dormqr would, so that threads cannot clash
+        self._tau = tau
 
-        self._T = _block_factors(self._H, tau)
+    @cached_property
+    def _T(self) -> Array:
+        return _block_factors(self._H, self._tau)
 
     def _reflect(self, Y: Array, how: str) -> Array:
         if len(Y) < 2:
             return Y
         rotated = np.concatenate([Y[1:], Y[:1]])
-        out = lapack.dgemqrt(self._H, self._T, rotated, "L", how, overwrite_c=1)[0]
+        if Y.size < 8000 and not self._reused:  # grouping would not pay
+            out, *_ = lapack.dormqr("L", how, self._H, self._tau, rotated, len(Y.T) + 1)
+        else:
+            out = lapack.dgemqrt(self._H, self._T, rotated, "L", how, overwrite_c=1)[0]
         return np.concatenate([out[-1:], out[:-1]])
 
     def project(self, Y: Array) -> Array:

@@ -110,7 +110,7 @@ class _Ratio(Expansion):
             - slopes[..., -1:] * (dot(K, coefficients) / degree)[:, None]
         )
 
-# %% ../../nbs/smoothers/kernel_pilot.ipynb #ff65838d
+# %% ../../nbs/smoothers/kernel_pilot.ipynb #c798395e
 _PRECISION = 1e-13
 
 
@@ -129,7 +129,7 @@ def _exact(sample: Sample, bandwidth: Array, kernel: str) -> Projection:
     B = dot(RZ, whiten)
     if B.size:
         A += dot(B, B.T).T
-    eigen = Eigen(A, _PRECISION)
+    eigen = Eigen(A, _PRECISION, reused=True)
     if eigen.smallest < -1e-10:
         raise ValueError(
             f"The iteration would diverge: the {kernel} kernel is not positive "
@@ -150,7 +150,7 @@ def _exact(sample: Sample, bandwidth: Array, kernel: str) -> Projection:
     spectrum = Spectrum(np.minimum(eigen.values, 1), ratio, coefficients, False)
     return Projection(spectrum, c[:, 0], c[:, 1:], rss)
 
-# %% ../../nbs/smoothers/kernel_pilot.ipynb #28038da1
+# %% ../../nbs/smoothers/kernel_pilot.ipynb #c292332c
 def _low_rank(sample: Sample, bandwidth: Array, marks: Landmarks) -> Projection:
     kernel, C = partial(product_kernel, bandwidth=bandwidth), marks.triangle
     r, p = len(C), len(C) + sample.n_linear
@@ -175,7 +175,7 @@ def _low_rank(sample: Sample, bandwidth: Array, marks: Landmarks) -> Projection:
     whiten = inverse_root(ZZ - dot(M.T, M), 1e-12 * np.trace(ZZ))
     J = np.vstack([-dot(M, whiten), whiten])  # the columns that follow an identity
     GJ = np.hstack([G[:, :r], dot(G[:, :p], J)])
-    eigen = Eigen(np.vstack([GJ[:r], dot(J.T, GJ[:p])]), _PRECISION)
+    eigen = Eigen(np.vstack([GJ[:r], dot(J.T, GJ[:p])]), _PRECISION, reused=True)
     root = np.sqrt(eigen.values)[:, None]
     c = eigen.project(GJ[p:-1].T) / root
 

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['PenalizedSmoother']
 
-# %% ../../nbs/smoothers/penalized.ipynb #c661cca2
+# %% ../../nbs/smoothers/penalized.ipynb #e5e2af82
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from numbers import Real
 
 import numpy as np
@@ -58,7 +59,7 @@ class _Sum(Expansion):
             X, self.centres, delta
         ) + self.pilot.null_gradient(X, a)
 
-# %% ../../nbs/smoothers/penalized.ipynb #b11f8d20
+# %% ../../nbs/smoothers/penalized.ipynb #aeb28b05
 @dataclass(frozen=True, kw_only=True)
 class _Modes(Spectrum):
     """A spectrum that can be given another penalty; the null space comes first."""
@@ -91,6 +92,13 @@ def _untuned(
     )
 
 
+@lru_cache(8)
+def _signs(M: int, count: int) -> Array:
+    """Signs for `M` null modes, then for the others from the roughest on."""
+    places = np.r_[np.arange(M), np.arange(count - 1, M - 1, -1)]
+    return random_signs(row_hash(places[:, None]), PROBES)
+
+
 def _project(modes: _Modes, c: Array, remainder: float) -> Projection:
     """y from its coordinates `c`, and the sum of squares outside the modes."""
     # Noise has independent coordinates here, so probes need no pass over the rows.
@@ -98,8 +106,7 @@ def _project(modes: _Modes, c: Array, remainder: float) -> Projection:
     # out Z, whose modes depend on how its categories were coded.
     null, M = modes.polynomials.shape
     own = np.concatenate([c[:null] @ modes.polynomials, c[null:]])[:, None]
-    places = np.r_[np.arange(M), np.arange(len(own) - 1, M - 1, -1)][:, None]
-    noise = own / np.hypot(own, 1e-4) * random_signs(row_hash(places), PROBES)
+    noise = own / np.hypot(own, 1e-4) * _signs(M, len(own))
     probes = np.vstack([modes.polynomials @ noise[:M], noise[M:]])
 
     def misfit(fits: Array) -> Array:

@@ -18,7 +18,7 @@ from ..numerics.arrays import Array, Index
 from ..numerics.linalg import distances, dot
 from .penalized import PenalizedSmoother
 
-# %% ../../nbs/smoothers/spline.ipynb #31d764f1
+# %% ../../nbs/smoothers/spline.ipynb #d8be3b88
 @cache
 def _monomials(d: int, order: int) -> Index:
     """Each monomial of degree below `order`, as its factors' places in [1, x]."""
@@ -94,6 +94,8 @@ class DuchonSpline(PenalizedSmoother):
         return np.hstack([np.ones((len(X), 1)), X])[:, places], places
 
     def null_space(self, X: Array) -> Array:
+        if self._shape(X.shape[1])[0] == 2:  # the default, at a fifth of the cost
+            return np.hstack([np.ones((len(X), 1)), X])
         return self._factors(X)[0].prod(axis=2)
 
     def null_gradient(self, X: Array, a: Array) -> Array:
