@@ -59,7 +59,7 @@ def place_nodes(ordered: Array, least: int, most: int, spacing: float) -> Array:
     nodes = ordered[spaced(np.maximum(steps, even) if affordable else steps)]
     return nodes[np.r_[True, np.diff(nodes) > rounding]]
 
-# %% ../../nbs/additive/binning.ipynb #a4e02352
+# %% ../../nbs/additive/binning.ipynb #b2e777ea
 class Cells(NamedTuple):
     """For each row, the node to its `left` and the `share` that the next one gets.
 
@@ -80,6 +80,11 @@ class Cells(NamedTuple):
         """B' @ values: share each row's value between its two of `size` nodes."""
         right = np.bincount(self.left, values * self.share, size)
         return np.bincount(self.left, values, size) - right + np.roll(right, 1)
+
+    def finer(self, size: int) -> Index:
+        """Each row's place when the `size` cells are cut into parts of about 4 rows."""
+        parts = max(len(self.left) // (4 * size), 2)
+        return ((self.left + self.share) * parts).astype(np.intp)
 
     def rows(self, part: slice) -> "Cells":
         """The cells of some of the rows."""
@@ -103,7 +108,7 @@ def locate(nodes: Array, x: Array) -> Cells:
     left[unsure] = np.searchsorted(nodes[1:-1], x[unsure], side="right")
     return Cells(left, (x - nodes.take(left)) / np.diff(nodes).take(left))
 
-# %% ../../nbs/additive/binning.ipynb #7b8669ae
+# %% ../../nbs/additive/binning.ipynb #a59df75a
 def _lower_quartile(values: Array) -> float:
     return float(np.sort(values)[len(values) // 4])
 
@@ -194,7 +199,10 @@ class Axis:
     def ladder(self, kernel: str) -> Array:
         """Bandwidths worth trying: falling, four to an octave."""
         gap = _lower_quartile(np.diff(self.nodes)) * (0.3 if self.exact else 1.0)
-        finest = max(2 * _lower_quartile(self.floor), gap)
+        even = np.ptp(self.nodes) / (
+            self.mass.sum() - 1
+        )  # the spacing of an even design
+        finest = max(min(2 * _lower_quartile(self.floor), even), gap)
         rungs = max(int(4 * np.log2(self.widest / finest) + 1e-6), 0) + 1
         return self.widest * 2 ** (-np.arange(rungs) / 4) / KERNEL_SD[kernel]
 

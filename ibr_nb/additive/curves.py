@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Curves', 'BinnedFit']
 
-# %% ../../nbs/additive/curves.ipynb #b0ac66d6
+# %% ../../nbs/additive/curves.ipynb #3697f249
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ import numpy as np
 from .binning import Hats, locate
 from ..data.rows import Rows
 from ..inference.linear import LinearFit
+from ..inference.neighbours import evident_share
 from ..numerics.arrays import Array
 from ..smoothers.interface import Expansion
 
@@ -81,7 +82,7 @@ class Curves(Expansion):
     def width(self, coefficients: Array) -> int:
         return 30 + 2 * coefficients.shape[1]
 
-# %% ../../nbs/additive/curves.ipynb #916f1ee3
+# %% ../../nbs/additive/curves.ipynb #a9076ddc
 class BinnedFit(LinearFit):
     """A linear fit whose coefficients are y's mean, then `reduction @ Phi' W y`.
 
@@ -100,6 +101,14 @@ class BinnedFit(LinearFit):
     @abstractmethod
     def on_nodes(self) -> Array:
         """The (K, K) map from it to the fit at the nodes, less y's mean."""
+
+    def missed(self, residuals: Array) -> Array:
+        """For each column, the share of the residuals that more nodes could remove."""
+        e, shares = residuals * np.sqrt(self.weights), []
+        for cells, size in zip(self.hats.cells, self.hats.sizes, strict=True):
+            on_nodes = cells.share @ (1 - cells.share) < 1e-6
+            shares.append(0.0 if on_nodes else evident_share(e, cells.finer(size)))
+        return np.array(shares)
 
     def _collect(self, Y: Array) -> Array:
         return np.column_stack([self.hats.collect(self.weights * y) for y in Y.T])

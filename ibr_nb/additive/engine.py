@@ -27,23 +27,36 @@ from ..inference.predictor import Domain, Predictor
 from ..numerics.arrays import Array
 from ..smoothers.local_polynomial import KERNEL_SD
 
-# %% ../../nbs/additive/engine.ipynb #4e1c113e
-def _is_cramped(path: AdditivePath, bandwidths: Array) -> bool:
-    """Whether a large sample's few nodes are about as far apart as `bandwidths`."""
-    return (path.method.name == "speckman" and path.n >= 10**5) and any(
-        not axis.exact and h < 1.5 * ladder[-1]
-        for axis, h, ladder in zip(path.axes, bandwidths, path.ladders, strict=True)
-    )
+# %% ../../nbs/additive/engine.ipynb #268807ff
+_MOST_NODES = 3000
+
+
+def _refined(
+    problem: AdditiveProblem, fit: AdditiveFit, missed: Array
+) -> Resolution | None:
+    """More nodes for the columns that need them, if any do and there is room."""
+    path, sizes = problem.path, np.array(fit.hats.sizes, dtype=np.intp)
+    finest = np.array([ladder[-1] for ladder in path.ladders])
+    binned = np.array([not axis.exact for axis in path.axes], dtype=bool)
+    # Speckman's method starts with few nodes, and may soon come down to their spacing.
+    cramped = (fit.bandwidths < 1.5 * finest) & (path.method.name == "speckman")
+    wanted = binned & ((missed > 0) | (cramped & (sizes < 700) & (path.n >= 10**5)))
+    room = (_MOST_NODES - sizes[~wanted].sum()) // max(wanted.sum(), 1)
+    more = np.where(wanted, np.minimum(4 * sizes, room), sizes)
+    if not (more > 1.2 * sizes).any():
+        return None
+    old = path.resolution
+    least, most = (np.where(wanted, more + 1, v) for v in (old.least, old.most))
+    return replace(old, least=least, most=most)
 
 
 def _resolves(path: AdditivePath, bandwidths: Array) -> bool:
     """Whether more nodes for these bandwidths are needless, or not to be had."""
     sds = bandwidths * KERNEL_SD[path.method.kernel] / path.x_scale
+    mosts = np.broadcast_to(path.resolution.most, len(sds))
     return all(
-        axis.exact
-        or len(axis.nodes) > 0.9 * path.resolution.most
-        or axis.spacing <= sd / 4
-        for axis, sd in zip(path.axes, sds, strict=True)
+        axis.exact or len(axis.nodes) > 0.9 * most or axis.spacing <= sd / 4
+        for axis, sd, most in zip(path.axes, sds, mosts, strict=True)
     )
 
 
@@ -125,13 +138,25 @@ def fit_additive(
         found = bandwidth(problem) if callable(bandwidth) else bandwidth
         return read_bandwidths(found, sample.d)
 
-    if _is_cramped(problem.path, chosen := choose(problem)):
-        nodes = replace(nodes, most=min(1000, 3000 // sample.d))
-        chosen = choose(problem := build(nodes))
-    ladders = problem.ladders
-    if not _resolves(problem.path, chosen):
-        problem = build(nodes := replace(nodes, finest=chosen))
-    solved = fit_or_refuse(problem, chosen, sample.names, linear)
+    while True:
+        chosen, ladders = choose(problem), problem.ladders
+        if not _resolves(problem.path, chosen):
+            problem = build(replace(nodes, finest=chosen))
+        solved = fit_or_refuse(problem, chosen, sample.names, linear)
+        # What a given bandwidth misses is not the nodes' doing.
+        missed = solved.missed(solved.residuals) * callable(bandwidth)
+        if not (more := _refined(problem, solved, missed)):
+            break
+        problem = build(nodes := replace(more, finest=nodes.finest))
+    nodes = problem.path.resolution
+    notes += [
+        f"{share:.0%} of the residual variance lies in detail along '{name}' that is "
+        f"finer than its {size:,} nodes. Fit parts of its range apart."
+        for name, share, size in zip(
+            sample.names, missed, solved.hats.sizes, strict=True
+        )
+        if share
+    ]
     for note in (notes := notes + concurvity_remarks(solved, sample.names)):
         warn(note)
     for name, h, ladder in zip(sample.names, chosen, ladders, strict=True):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['factor_smoother', 'Method', 'Resolution', 'Factors', 'AdditivePath', 'AdditiveSmoother']
 
-# %% ../../nbs/additive/solver.ipynb #9e287bed
+# %% ../../nbs/additive/solver.ipynb #0f8947a5
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,12 +19,12 @@ from scipy.linalg import block_diag, qr
 from .binning import Axis, Hats, spaced
 from .curves import BinnedFit, Curves
 from ..data.sample import Sample
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, Index
 from ..numerics.linalg import one_thread
 from ..numerics.memory import require_memory
 from ..smoothers.local_polynomial import KERNEL_SD, local_weights
 
-# %% ../../nbs/additive/solver.ipynb #505fe971
+# %% ../../nbs/additive/solver.ipynb #80a7d6fb
 def _lagrange(knots: Array, at: Array) -> Array:
     """The matrix of interpolation by the cubic through the four nearest knots."""
     order = min(4, len(knots))
@@ -45,7 +45,7 @@ def factor_smoother(
 ) -> tuple[Array, Array]:
     """Factors U (G, r) and V (r, G) of the centred smoother M = B U V B' W.
 
-    They are exact to rounding on an exact axis. Otherwise the smoother is evaluated
+    They are exact to rounding on a short exact axis. Otherwise the smoother is evaluated
     at knots half a window apart, or a whole window for a `draft`, and interpolated.
 
     >>> axis, _ = Axis.build(np.linspace(0, 1, 200), np.ones(200))
@@ -53,7 +53,7 @@ def factor_smoother(
     (200, 11)
     """
     t, h = axis.nodes, axis.windows(bandwidth, kernel)
-    if axis.exact and not draft:
+    if axis.exact and not draft and len(t) <= 1000:
         S = local_weights(t, t, h, degree, kernel, axis.mass)
         with one_thread():  # SciPy's idle threads would slow NumPy's products
             Q, R, _ = qr(S, mode="economic", pivoting=True)
@@ -70,7 +70,7 @@ def factor_smoother(
     V[abs(V) < 1e-100] = 0  # products that underflow are very slow
     return U - axis.mass @ U / axis.mass.sum(), V / axis.mass
 
-# %% ../../nbs/additive/solver.ipynb #a1e04952
+# %% ../../nbs/additive/solver.ipynb #3c45b89e
 class Method(NamedTuple):
     """The estimator, "speckman" or "backfit", and its local polynomials."""
 
@@ -81,10 +81,13 @@ class Method(NamedTuple):
 
 @dataclass(frozen=True)
 class Resolution:
-    """Each column gets `least` to `most` nodes, enough for the bandwidths `finest`."""
+    """Each column gets `least` to `most` nodes, enough for the bandwidths `finest`.
 
-    least: int
-    most: int
+    Each field is one number, or one for each column.
+    """
+
+    least: int | Index
+    most: int | Index
     finest: Array | float = np.inf
 
     @classmethod
@@ -134,21 +137,22 @@ class AdditivePath:
         self.n, self.weights = sample.n, rows.w
         self.correlation = sample.correlation[:-1, :-1]
         spacings = nodes.finest * KERNEL_SD[method.kernel] / 4 / self.x_scale
+        sizes = (
+            np.broadcast_to(v, sample.d) for v in (nodes.least, nodes.most, spacings)
+        )
         built = [
-            Axis.build(
-                np.ascontiguousarray(x), rows.w, nodes.least, nodes.most, spacing
-            )
-            for x, spacing in zip(rows.X.T, spacings, strict=True)
+            Axis.build(np.ascontiguousarray(x), rows.w, least, most, spacing)
+            for x, least, most, spacing in zip(rows.X.T, *sizes, strict=True)
         ]
         self.axes = [axis for axis, _ in built]
-        sizes = [len(axis.nodes) for axis in self.axes]
-        K = sum(sizes) + sample.n_linear
+        counts = [len(axis.nodes) for axis in self.axes]
+        K = sum(counts) + sample.n_linear
         require_memory(
             12 * K * K + 8 * rows.points.size,
             "The additive model",
             "Use fewer columns.",
         )
-        self.hats = Hats([cells for _, cells in built], sizes, rows.Z)
+        self.hats = Hats([cells for _, cells in built], counts, rows.Z)
         self.gram = self.hats.gram(rows.w)
         pairs = zip(self.axes, self.x_scale, strict=True)
         self.ladders = [axis.ladder(method.kernel) * scale for axis, scale in pairs]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Terms', 'Design']
 
-# %% ../../nbs/data/terms.ipynb #974cd5fc
+# %% ../../nbs/data/terms.ipynb #d5eb6f50
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,6 +14,7 @@ from typing import Self
 import numpy as np
 
 from .copies import find_copies
+from .gaps import Gap, find_gaps
 from .options import brief
 from .rows import Block, fair_share
 from .sample import Sample
@@ -22,7 +23,7 @@ from .training import Training
 from ..numerics.arrays import Array, Index
 from ..numerics.memory import require_memory
 
-# %% ../../nbs/data/terms.ipynb #f7fb7445
+# %% ../../nbs/data/terms.ipynb #2aee72c7
 def _has_values(column: Array, count: int) -> bool:
     return any(len(np.unique(part)) >= count for part in (column[:1000], column))
 
@@ -30,6 +31,9 @@ def _has_values(column: Array, count: int) -> bool:
 @dataclass(frozen=True)
 class Terms:
     """The positions of the `smooth` and the `linear` columns; any others are unused.
+
+    Each of `gaps` is closed in a smooth column, given by its place among them, and adds
+    a linear term.
 
     >>> from ibr_nb.data.training import read_training
     >>> terms = Terms.sort(read_training([[1, "a", 5], [2, "b", 7]], [0, 1]), linear=2)
@@ -40,6 +44,7 @@ class Terms:
     schema: Schema
     smooth: list[int]
     linear: list[int]
+    gaps: Sequence[tuple[int, Gap]] = ()
 
     @classmethod
     def sort(
@@ -103,6 +108,9 @@ class Terms:
                 found += [(j, f"{name}[{level}]") for level in column.levels[1:]]
             else:
                 found.append((j, name))
+        for d, gap in self.gaps:
+            name = f"{self.smooth_names[d]} from {min(gap):.3g} to {max(gap):.3g}"
+            found.append((self.smooth[d], name))
         return found
 
     @property
@@ -118,12 +126,15 @@ class Terms:
     def split(self, values: Array) -> tuple[Array, Array]:
         """The smooth columns, and the linear ones with categories as dummies."""
         X, categories = values.T[self.smooth].T, self.schema.categories
-        if not categories:
+        if not (categories or self.gaps):
             return X, values.T[self.linear].T
         parts = [
             categories[j].dummies(values[:, j]) if j in categories else values[:, [j]]
             for j in self.linear
         ]
+        for d, gap in self.gaps:
+            parts.append(ramp := gap.ramp(values[:, [self.smooth[d]]]))
+            X[:, d] -= ramp[:, 0]
         return X, np.hstack([values[:, :0], *parts])
 
     def arrange(self, block: Block) -> Block:
@@ -135,7 +146,7 @@ class Terms:
 def _weighted(block: Block) -> Block:
     return block if block.w.all() else block.take(block.w > 0)
 
-# %% ../../nbs/data/terms.ipynb #99bdff66
+# %% ../../nbs/data/terms.ipynb #1f4a2a84
 def _check_size(terms: Terms, n: int) -> None:
     """Refuse categories with more levels than the rows, or the memory, can carry."""
     owners, categories = terms.owners, terms.schema.categories
@@ -188,6 +199,27 @@ class Design:
             _check_size(terms, len((rows := kept).y))
         sample = Sample(rows.map(terms.arrange), terms.smooth_names)
         return cls(training, terms, sample, copies)
+
+    def close_gaps(self) -> Self:
+        """The design in which far values of the smooth columns have been brought in."""
+        sample, used = self.sample, self.sample.scaling.smooth
+        if isinstance(sample.raw, Block):
+            ordered = np.sort(sample.raw.X.T[used])
+        else:
+            ends = np.array([sample.low, sample.high])[:, : sample.d]
+            ordered = np.sort(np.vstack([sample.share(100_000).X, ends]).T)
+            centre, scale = (
+                v[: sample.d, None]
+                for v in (sample.scaling.centre, sample.scaling.scale)
+            )
+            ordered = centre + scale * ordered
+        quarter = ordered.shape[1] // 4
+        middle = ordered[:, -1 - quarter] - ordered[:, quarter]
+        suspects = np.flatnonzero(np.diff(ordered).max(axis=1) > middle)
+        gaps = [(int(used[d]), gap) for d in suspects for gap in find_gaps(ordered[d])]
+        if not gaps or sample.n < 2 * (3 + sample.d + sample.n_linear + len(gaps)):
+            return self
+        return self.of(self.training, replace(self.terms, gaps=gaps))
 
     def points(self, values: Array) -> Array:
         """Rows of the model's columns, as the sample's standardised points."""
@@ -244,5 +276,5 @@ class Design:
         """The same design within wider data, which has its columns at `positions`."""
         smooth = [positions[j] for j in self.terms.smooth]
         linear = [positions[j] for j in self.terms.linear]
-        terms = Terms(training.reader.schema, smooth, linear)
+        terms = Terms(training.reader.schema, smooth, linear, self.terms.gaps)
         return replace(self, training=training, terms=terms)

@@ -72,7 +72,7 @@ def _direction(
         b = b / np.copysign(np.linalg.norm(b) + 1e-300, b[abs(b).argmax()])
     return pd.Series(b, names[: len(b)], name="direction")
 
-# %% ../../nbs/estimators/auto.ipynb #e531e935
+# %% ../../nbs/estimators/auto.ipynb #5c7476d7
 _MOST_COLUMNS = 200
 
 
@@ -178,8 +178,12 @@ class AutoIBRRegressor(SmoothRegressor):
             asked = [name for name in asked if name != "plain"] or asked
         return [name for name in PILOTS if name in asked]
 
+    def design(self, training: Training) -> Design:
+        """The design that this estimator's options make of the data."""
+        return Design.of(training, Terms.joint(training, self.linear)).close_gaps()
+
     def fit_training(self, training: Training) -> Self:
-        design = Design.of(training, Terms.joint(training, self.linear))
+        design = self.design(training)
         names, sample = self._check(design.sample), design.sample
         rows, box = (
             sample.share(int(self.subsample)),

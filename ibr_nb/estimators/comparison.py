@@ -26,7 +26,7 @@ from ..fitting.validation import Folds, Split, split_rows
 from ..numerics.arrays import Array
 from ..numerics.jobs import run_all
 
-# %% ../../nbs/estimators/comparison.ipynb #ece50626
+# %% ../../nbs/estimators/comparison.ipynb #a29cfb37
 def _errors(names: list[str], rows: Block, task: tuple[BaseEstimator, Split]) -> Array:
     model, (train, test) = task
     X, y = pd.DataFrame(rows.points, columns=names), rows.y
@@ -72,7 +72,7 @@ def compare_models(
     ['linear', 'additive', 'joint']
     """
     training = read_training(X, y, sample_weight, groups, owner="compare_models")
-    design = Design.of(training, Terms.joint(training, linear))
+    design = Design.of(training, Terms.joint(training, linear)).close_gaps()
     sample, names = design.sample, design.sample.names
     sample.require_smooth()
     # Categories are dummies already, so that a rare one may be absent from a fold.

@@ -49,7 +49,7 @@ def criterion_name(criterion: str | Criterion) -> str:
     """What tables and plots call a criterion."""
     return str(getattr(criterion, "__name__", criterion))
 
-# %% ../../nbs/estimators/ibr.ipynb #a9af45e9
+# %% ../../nbs/estimators/ibr.ipynb #3eb68d52
 class IBRRegressor(SmoothRegressor):
     """Multivariate smoothing by iterative bias reduction.
 
@@ -65,7 +65,8 @@ class IBRRegressor(SmoothRegressor):
         The pilot's smoothness, above 1. A spline's trace is `df` times its null
         space's dimension; a kernel's is `df` in each variable, which may each have
         their own. "auto" is 1.1, lowered if the best k is near 1 and raised if it is
-        beyond floating point. A pilot's own `bandwidth` or `penalty` overrides it.
+        beyond floating point. It also closes wide gaps in a column, so that a far value
+        does no harm. A pilot's own `bandwidth` or `penalty` overrides df.
     criterion : str, callable or list, default "gcv"
         "gcv", "aic", "aicc", "bic", "gmdl", "cv", or a function as in
         `criterion_value`. Of a list, the first decides unless `aggregate` is set.
@@ -190,13 +191,18 @@ class IBRRegressor(SmoothRegressor):
     def _uses_groups(self) -> bool:
         return "cv" in self.criteria
 
+    def design(self, training: Training) -> Design:
+        """The design that this estimator's options make of the data."""
+        design = Design.of(training, Terms.joint(training, self.linear))
+        return design.close_gaps() if isinstance(self.df, str) else design
+
     def cross_validation(self, design: Design) -> CrossValidation:
         """The folds and the loss that the options `cv...` describe."""
         splits = split_rows(self.cv, design)
         return CrossValidation(splits, self.cv_loss, self.cv_recalibrate, self.n_jobs)
 
     def search(self, sample: Sample, cv: CrossValidation | None = None) -> Trial:
-        """`search_pilot` with this estimator's options; the estimator is not changed."""
+        """`search_pilot` with this estimator's options, which it leaves unchanged."""
         if hasattr(self.smoother, "decompose"):
             smoother = clone(self.smoother)
         else:
@@ -218,7 +224,7 @@ class IBRRegressor(SmoothRegressor):
         )
 
     def fit_training(self, training: Training) -> Self:
-        design = Design.of(training, Terms.joint(training, self.linear))
+        design = self.design(training)
         cv = self.cross_validation(design) if "cv" in self.criteria else None
         trial = self.search(design.sample, cv)
         fit = iterated_fit(design.sample, *trial, self.extrapolation)

@@ -25,7 +25,7 @@ from ..inference.predictor import Predictor
 from ..inference.support import Support
 from ..numerics.arrays import Array, Mask, by_blocks
 
-# %% ../../nbs/estimators/model.ipynb #3c200a4a
+# %% ../../nbs/estimators/model.ipynb #54ecc816
 @dataclass(frozen=True)
 class Function:
     """A fitted function of the model's columns, `values` of shape (m, d)."""
@@ -62,14 +62,23 @@ class Function:
         terms, scaling = self.terms, self.scaling
         slopes = self.by_points(lambda P: self._average(Predictor.gradient, P), values)
         smooth = np.array(terms.smooth, dtype=np.intp)[scaling.smooth]
-        gradient = np.zeros(values.shape)
-        gradient[:, np.r_[smooth, terms.owners[scaling.linear]]] = (
-            slopes / scaling.scale[:-1]
+        slopes /= scaling.scale[:-1]
+        gradient, linear = (
+            np.zeros(values.shape),
+            np.zeros((len(values), len(terms.owners))),
         )
+        gradient[:, smooth], linear[:, scaling.linear] = np.hsplit(
+            slopes, [len(smooth)]
+        )
+        own = len(terms.owners) - len(terms.gaps)
+        gradient[:, terms.owners[:own]] = linear[:, :own]
+        for (d, gap), slope in zip(terms.gaps, linear[:, own:].T, strict=True):
+            j = terms.smooth[d]
+            gradient[:, j] += gap.holds(values[:, j]) * (slope - gradient[:, j])
         gradient[:, list(terms.schema.categories)] = np.nan
         return gradient
 
-# %% ../../nbs/estimators/model.ipynb #74c6cf61
+# %% ../../nbs/estimators/model.ipynb #9925a04f
 @dataclass(eq=False)
 class Model:
     """The weighted average of `fits` to a `design`.
@@ -156,9 +165,8 @@ class Model:
     def variance_function(self) -> VarianceFunction:
         """The errors' relative variance, as a function of standardised points."""
         sample, terms = self.design.sample, self.design.terms
-        dummies = np.isin(
-            terms.owners[sample.scaling.linear], list(terms.schema.categories)
-        )
+        flat = [*terms.schema.categories, *terms.smooth]  # dummies, and ramps over gaps
+        dummies = np.isin(terms.owners[sample.scaling.linear], flat)
         dummies = np.concatenate([np.zeros(sample.d, dtype=bool), dummies])
         return VarianceFunction(
             sample.rows.gather().points, self.residuals.scaled, dummies

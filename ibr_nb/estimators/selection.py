@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..data.options import check_choice, check_count
 from ..data.tables import Table, as_table
-from ..data.terms import Design, Terms
+from ..data.terms import Design
 from ..data.training import Training
 from .auto import AutoIBRRegressor
 from .base import SmoothRegressor
@@ -60,7 +60,7 @@ def forward_search(
             break
     return path[:size], steps
 
-# %% ../../nbs/estimators/selection.ipynb #f662dc37
+# %% ../../nbs/estimators/selection.ipynb #bedc0334
 Joint = IBRRegressor | AutoIBRRegressor
 
 
@@ -161,7 +161,7 @@ class ForwardSelector(SelectorMixin, SmoothRegressor):
         *,
         formula: str | None = None,
         max_features: int | None = None,
-        patience: int | None = 0,
+        patience: int | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.estimator = estimator
@@ -198,7 +198,7 @@ class ForwardSelector(SelectorMixin, SmoothRegressor):
         most = None if most is None else check_count("max_features", most)
         if self.patience is not None:
             check_count("patience", self.patience, 0)
-        design = Design.of(training, Terms.joint(training, base.linear))
+        design = base.design(training)
         design.sample.require_smooth()
         cv = base.cross_validation(design) if self._uses_groups() else None
         chosen, steps = forward_search(

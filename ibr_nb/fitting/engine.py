@@ -5,23 +5,23 @@
 # %% auto #0
 __all__ = ['Trial', 'BoundWarning', 'search_pilot', 'fit_pilot']
 
-# %% ../../nbs/fitting/engine.ipynb #b8996233
+# %% ../../nbs/fitting/engine.ipynb #52cb6606
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ..data.options import check_choice, check_count, warn
 from ..data.sample import Sample
 from .iteration import IteratedFit, Pilot, iterated_fit
 from .stopping import Rule, Stop, choose_n_iter
 from .validation import CrossValidation
+from ..inference.neighbours import Neighbours
 from ..smoothers.interface import Df, Projection, Smoother, UnreachableDf
 
-# %% ../../nbs/fitting/engine.ipynb #019df573
+# %% ../../nbs/fitting/engine.ipynb #49558b9f
 _LADDER = (1.001, 1.01, 1.1, 1.5, 1.95, 4.0, 12.0, 40.0)
 
 
@@ -31,22 +31,6 @@ class Trial(NamedTuple):
     pilot: Pilot
     projection: Projection
     stop: Stop
-
-
-def _lacks_detail(trial: Trial, sample: Sample) -> bool:
-    """Whether the data seem to need components that are lost in rounding error."""
-    pilot, projection, stop = trial
-    if stop.n_iter <= stop.limit / 1000:
-        if stop.path["n_iter"][-1] < stop.limit or stop.path["edf"][-1] > 150:
-            return False
-        rows = sample.share(350)
-        X = rows.X + np.random.default_rng(0).normal(0, 1e-6, (len(rows.y), 1))  # untie
-        pairs = KDTree(X).query(X, 2)[1]
-        noise = np.mean(np.diff(rows.y[pairs])[:, 0] ** 2 / (1 / rows.w[pairs]).sum(1))
-        left = stop.value("rss") / sample.y_scale**2 / (sample.n - stop.value("edf"))
-        if left <= noise * (1 + 3 / len(pairs) ** 0.5) + 1e-10:
-            return False
-    return pilot.smoother.retune(projection, pilot.df) is None  # else df cannot help
 
 
 @dataclass(frozen=True)
@@ -66,6 +50,30 @@ class _Search:
         curve = partial(self.cv.curve, sample, pilot, *options) if self.cv else None
         return Trial(pilot, found, choose_n_iter(found, sample, rule, curve))
 
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return Neighbours(self.sample, int(np.clip(self.sample.n / 16, 2000, 60_000)))
+
+    def lacks_detail(self, trial: Trial) -> bool:
+        """Whether the data seem to need components that are lost in rounding error."""
+        (pilot, projection, stop), sample = trial, self.sample
+        if stop.n_iter <= stop.limit / 1000:
+            if stop.path["n_iter"][-1] < stop.limit or stop.path["edf"][-1] > 150:
+                return False
+            left = (
+                stop.value("rss") / sample.y_scale**2 / (sample.n - stop.value("edf"))
+            )
+            if left <= Neighbours(sample, 300).most_noise() + 1e-10:
+                return False
+        return (
+            pilot.smoother.retune(projection, pilot.df) is None
+        )  # else df cannot help
+
+    def missed(self, trial: Trial) -> float:
+        """The share of the residual variance that a finer fit could evidently remove."""
+        predictor = iterated_fit(self.sample, *trial, "linear").predictor
+        return self.neighbours.missed(predictor.predict)
+
     def settle_df(self, df: Df | str, rank: int | None) -> Trial:
         if not isinstance(df, str):
             return self.attempt(df, rank)
@@ -80,7 +88,7 @@ class _Search:
                 trial = self.attempt(smoother, rank, trial)
         trials = [trial]
         for rougher in _LADDER[3:]:
-            if not _lacks_detail(trials[-1], self.sample):
+            if not self.lacks_detail(trials[-1]):
                 break
             try:
                 trials.append(self.attempt(rougher, rank))
@@ -88,7 +96,7 @@ class _Search:
                 break
         return min(trials, key=lambda t: t.stop.value(self.rule.criteria[0]))
 
-# %% ../../nbs/fitting/engine.ipynb #57e65876
+# %% ../../nbs/fitting/engine.ipynb #a4a0ddfe
 class BoundWarning(UserWarning):
     """The best fit may lie beyond a bound on k, on the edf or on the rank.
 
@@ -115,21 +123,31 @@ def _grow_rank(search: _Search, df: Df | str) -> Trial:
     by_gcv = replace(search.rule, criteria=["gcv"], aggregate=None)
     quick = replace(search, rule=by_gcv, cv=None) if search.cv else search
     trial = quick.settle_df(df, rank := min(32 * 2**sample.d, 512))
-    while trial.projection.spectrum.rank is not None:
+    while found := trial.projection.spectrum.rank:
         before, rank = trial.stop.value("gcv"), 2 * rank
         if n <= min(3 * rank, 8000) or n <= 1.5 * rank:
+            if found < rank // 2 and not quick.missed(trial):  # the pilot has no more
+                break
             return search.settle_df(df, None)
         trial = quick.settle_df(df, rank)
         change = abs(before - trial.stop.value("gcv"))
-        if _settled(change, trial.stop, rank, sample):
+        if _settled(change, trial.stop, rank, sample) and not quick.missed(trial):
             break
-        if rank == (8192 if n <= 25_000 else 4096):
+        if not trial.projection.spectrum.rank:
+            break
+        if (
+            rank == (8192 if n <= 25_000 else 4096)
+            or trial.projection.spectrum.rank == found
+        ):
+            left = max(change, quick.missed(trial))
             warn(
-                f"The last doubling of the rank, to {rank:,}, still lowered GCV by "
-                f"{change:.0%}. A larger rank= may fit better.",
+                f"The rank stopped at {trial.projection.spectrum.rank:,}, with about "
+                f"{left:.0%} of the squared error still to be found. Try a larger "
+                "rank=, or fit parts of the range apart.",
                 BoundWarning,
             )
             break
+    rank = trial.pilot.rank or rank
     return search.settle_df(df, rank) if search.cv else trial
 
 

@@ -48,7 +48,7 @@ def is_constant(low: Array, high: Array) -> Mask:
     """
     return high - low <= 8 * np.finfo(float).eps * np.maximum(abs(low), abs(high))
 
-# %% ../../nbs/numerics/arrays.ipynb #ddddbd05
+# %% ../../nbs/numerics/arrays.ipynb #7f5ff280
 def row_hash(bits: NDArray[np.int64], ordered: bool = True) -> NDArray[np.uint64]:
     """A well-mixed 64-bit number for each row of integers (the SplitMix64 mixer).
 
@@ -63,9 +63,9 @@ def row_hash(bits: NDArray[np.int64], ordered: bool = True) -> NDArray[np.uint64
     return np.einsum("ij->i", z ^ (z >> 31))
 
 
-def grid_cells(X: Array) -> NDArray[np.int64]:
+def grid_cells(X: Array, per_sd: float = 512) -> NDArray[np.int64]:
     """Standardised values on a grid coarse enough to hide rounding error."""
-    return np.rint(512 * X).astype(np.int64)
+    return np.rint(per_sd * X).astype(np.int64)
 
 
 def random_signs(hashes: NDArray[np.uint64], count: int) -> Array:

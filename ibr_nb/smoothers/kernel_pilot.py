@@ -197,7 +197,7 @@ def _low_rank(sample: Sample, bandwidth: Array, marks: Landmarks) -> Projection:
     spectrum = Spectrum(values, ratio, coefficients, orthogonal=False, rank=rank)
     return Projection(spectrum, c[:, 0], c[:, 1:], rss)
 
-# %% ../../nbs/smoothers/kernel_pilot.ipynb #ec8e5a28
+# %% ../../nbs/smoothers/kernel_pilot.ipynb #9530742d
 def _common_bandwidth(sample: Sample, df: Df, kernel: str) -> Array:
     """Equal standardised bandwidths that give the whole smoother trace `df`."""
     if np.ndim(df):
@@ -282,10 +282,9 @@ class ProductKernel(Smoother):
             found = self._exactly(sample, h)
         else:
             check_choice("At low rank, kernel", self.kernel, ["gaussian"])
-            found = _low_rank(sample, h, marks := self._on_landmarks(sample, h, rank))
-            rank = None if marks.complete else found.spectrum.rank
+            found = _low_rank(sample, h, self._on_landmarks(sample, h, rank))
         settings = {"bandwidth": sample.own_units(h)}
-        spectrum = replace(found.spectrum, rank=rank, settings=settings)
+        spectrum = replace(found.spectrum, settings=settings)
         return replace(found, spectrum=spectrum)
 
 

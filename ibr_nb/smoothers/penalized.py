@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PenalizedSmoother']
 
-# %% ../../nbs/smoothers/penalized.ipynb #e5e2af82
+# %% ../../nbs/smoothers/penalized.ipynb #417eee36
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -35,6 +35,7 @@ from ibr_nb.smoothers.low_rank import (
     IndefiniteKernel,
     choose_landmarks,
     feature_grams,
+    holds_all,
     kernel_matrix,
     landmark_pool,
 )
@@ -145,7 +146,7 @@ def _exact(pilot: "PenalizedSmoother", sample: Sample) -> Projection:
     c = eigen.project(y)
     return _project(modes, np.vstack([c0, c])[:, 0], np.sum(y**2) - np.sum(c**2))
 
-# %% ../../nbs/smoothers/penalized.ipynb #6b873190
+# %% ../../nbs/smoothers/penalized.ipynb #1d799b71
 def _low_rank(pilot: "PenalizedSmoother", sample: Sample, rank: int) -> Projection:
     size = pilot.null_size(sample.d)
     pool = landmark_pool(sample, 2 * rank + size)
@@ -169,7 +170,8 @@ def _low_rank(pilot: "PenalizedSmoother", sample: Sample, rank: int) -> Projecti
 
     null_space = dot(to_basis.T, TT[:, :size])
     modes = _untuned(pilot, marks.points, eigen, null_space, coefficients)
-    modes = replace(modes, rank=None if marks.complete else r)
+    exact = marks.complete and holds_all(pool, sample)
+    modes = replace(modes, rank=None if exact else max(r, 1))
     c = np.vstack([c0, eigen.project(G[:r, -1:] - dot(QF.T, c0)) / root])[:, 0]
     return _project(modes, c, G[-1, -1] - np.sum(c**2))
 
