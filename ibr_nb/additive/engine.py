@@ -5,14 +5,21 @@
 # %% auto #0
 __all__ = ['Backfitted', 'fit_additive']
 
-# %% ../../nbs/additive/engine.ipynb #3e367c0d
+# %% ../../nbs/additive/engine.ipynb #d1314005
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from .bandwidths import SELECTORS, Selector, read_bandwidths, select_gcv
+from ibr_nb.additive.bandwidths import (
+    SELECTORS,
+    Selector,
+    read_bandwidths,
+    select_gcv,
+    select_undersmoothed,
+)
+from .curves import too_few_nodes
 from ibr_nb.additive.identification import (
     check_identified,
     concurvity_remarks,
@@ -22,12 +29,13 @@ from .problem import AdditiveFit, AdditiveProblem
 from .solver import AdditivePath, AdditiveSmoother, Method, Resolution
 from ..data.options import warn
 from ..data.sample import Sample
+from ..inference.dependence import time_like, warn_if_serial
 from ..inference.fit import Fit
 from ..inference.predictor import Domain, Predictor
 from ..numerics.arrays import Array
 from ..smoothers.local_polynomial import KERNEL_SD
 
-# %% ../../nbs/additive/engine.ipynb #268807ff
+# %% ../../nbs/additive/engine.ipynb #8c4602bd
 _MOST_NODES = 3000
 
 
@@ -60,9 +68,18 @@ def _resolves(path: AdditivePath, bandwidths: Array) -> bool:
     )
 
 
+# What the default turns to if leverage and variance go together.
+_ROBUST: dict[str, tuple[str, Selector]] = {
+    "gcv": ("cv", SELECTORS["cv"]),
+    "undersmoothed": ("undersmoothed cv", partial(select_undersmoothed, robust=True)),
+}
+
+
 def _name_rule(rule: str, problem: AdditiveProblem) -> str:
     """The selector that `rule` stands for in this problem."""
     axes = problem.path.axes
+    if rule == "auto" and problem.dependence and axes:
+        return "whitened"
     if rule == "auto" and problem.path.method.name == "speckman":
         rule = "undersmoothed" if any(axis.long_tailed for axis in axes) else "gcv"
     elif rule == "auto":
@@ -107,6 +124,7 @@ def fit_additive(
     linear: Sequence[str],
     targets: Sequence[int] | None = None,
     extrapolation: str = "linear",
+    check_serial: bool = False,
 ) -> tuple[Backfitted, AdditiveFit, AdditiveFit]:
     """Fit the additive model; the options are those of `SemiparametricRegressor`.
 
@@ -131,6 +149,7 @@ def fit_additive(
         nodes = replace(nodes, finest=bandwidth)
     notes = check_identified(problem := build(nodes), sample.names, linear)
     rule = getattr(bandwidth, "__name__", "given")
+    default = isinstance(bandwidth, str) and bandwidth == "auto"
     if isinstance(bandwidth, str):
         bandwidth = SELECTORS[rule := _name_rule(bandwidth, problem)]
 
@@ -143,19 +162,26 @@ def fit_additive(
         if not _resolves(problem.path, chosen):
             problem = build(replace(nodes, finest=chosen))
         solved = fit_or_refuse(problem, chosen, sample.names, linear)
+        if default and rule in _ROBUST and sample.d and solved.errors.misleads_gcv:
+            rule, bandwidth = _ROBUST[rule]
+            continue
         # What a given bandwidth misses is not the nodes' doing.
         missed = solved.missed(solved.residuals) * callable(bandwidth)
         if not (more := _refined(problem, solved, missed)):
             break
         problem = build(nodes := replace(more, finest=nodes.finest))
     nodes = problem.path.resolution
+    for d in time_like(sample) if check_serial else []:
+        fits = [solved, *problem.scan.values()]
+        warn_if_serial(
+            sample, d, [fit.scaled for fit in fits], [fit.edf for fit in fits]
+        )
     notes += [
-        f"{share:.0%} of the residual variance lies in detail along '{name}' that is "
-        f"finer than its {size:,} nodes. Fit parts of its range apart."
+        too_few_nodes(name, share, size)
         for name, share, size in zip(
             sample.names, missed, solved.hats.sizes, strict=True
         )
-        if share
+        if share and not sample.dependent
     ]
     for note in (notes := notes + concurvity_remarks(solved, sample.names)):
         warn(note)

@@ -5,17 +5,26 @@
 # %% auto #0
 __all__ = ['LocalCurve', 'LocalSmoother', 'LocalFit', 'fit_local']
 
-# %% ../../nbs/additive/one_variable.ipynb #d7253b28
+# %% ../../nbs/additive/one_variable.ipynb #16be6016
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.interpolate import PchipInterpolator
+from scipy.sparse import csr_array
 
 from .binning import Axis, Cells, Hats, locate
-from .curves import BinnedFit
+from .curves import BinnedFit, too_few_nodes
+from ..data.options import warn
 from ..data.sample import Sample
+from ibr_nb.inference.dependence import (
+    Dependence,
+    time_like,
+    warn_if_serial,
+    whitened_gcv,
+)
 from ..inference.fit import Fit
 from ..inference.linear import Residuals
 from ..inference.predictor import Domain, Predictor
@@ -23,7 +32,7 @@ from ..numerics.arrays import Array, Index, Mask
 from ..smoothers.interface import Expansion
 from ..smoothers.local_polynomial import KERNEL_SD, local_slope, local_weights
 
-# %% ../../nbs/additive/one_variable.ipynb #23c268db
+# %% ../../nbs/additive/one_variable.ipynb #17e01d1c
 @dataclass(frozen=True)
 class LocalCurve(Expansion):
     """A constant, then a local polynomial smooth of the means at an axis's nodes."""
@@ -91,7 +100,7 @@ class LocalCurve(Expansion):
 class LocalSmoother(BinnedFit):
     """The linear fit of a `LocalCurve`, in terms of the nodes' centred means."""
 
-    d = 1
+    d, n_linear = 1, 0
     expansion: LocalCurve
 
     def __init__(self, curve: LocalCurve, hats: Hats, weights: Array) -> None:
@@ -118,7 +127,7 @@ class LocalSmoother(BinnedFit):
             y - self.smooth(y[:, None])[:, 0], self.leverages, self.weights
         )
 
-# %% ../../nbs/additive/one_variable.ipynb #5166470c
+# %% ../../nbs/additive/one_variable.ipynb #aa362462
 @dataclass(eq=False)
 class LocalFit(Fit):
     """A `Fit` at the `bandwidth` whose score is the least of `scores`."""
@@ -127,14 +136,34 @@ class LocalFit(Fit):
     scores: pd.Series
 
 
-def _bin(sample: Sample) -> tuple[Axis, Hats, Array]:
+class _Tried(NamedTuple):
+    score: float
+    edf: float
+    u: Array  # the scaled residuals, if they will be needed
+
+
+def _scores(sample: Sample, tried: dict[float, _Tried]) -> pd.Series:
+    """By falling bandwidth. Dependent errors are scored by the root of their GCV."""
+    scores, edf, u = zip(*tried.values(), strict=True)
+    table = pd.Series(scores, pd.Index(tried, name="bandwidth"))
+    if (
+        sample.dependent
+        and (found := whitened_gcv(Dependence.of(sample), u, edf)) is not None
+    ):
+        table[np.isfinite(table)] = (
+            sample.y_scale * np.exp(found / 2)[np.isfinite(table)]
+        )
+    return table.sort_index(ascending=False)
+
+
+def _bin(sample: Sample, nodes: int) -> tuple[Axis, Hats, Array]:
     rows = sample.rows.gather()
-    axis, cells = Axis.build(rows.X[:, 0], rows.w, least=500, most=1000)
+    axis, cells = Axis.build(rows.X[:, 0], rows.w, least=nodes, most=max(nodes, 1000))
     return axis, Hats([cells], [len(axis.nodes)], rows.Z), rows.w
 
 
-def _rebuild(sample: Sample, curve: LocalCurve) -> LocalSmoother:
-    return LocalSmoother(curve, *_bin(sample)[1:])
+def _rebuild(sample: Sample, nodes: int, curve: LocalCurve) -> LocalSmoother:
+    return LocalSmoother(curve, *_bin(sample, nodes)[1:])
 
 
 def fit_local(
@@ -144,40 +173,56 @@ def fit_local(
     kernel: str,
     criterion: str,
     extrapolation: str,
+    check_serial: bool = False,
 ) -> LocalFit:
     """Fit one smooth column; the options are those of `LocalPolynomialRegressor`."""
-    (axis, hats, w), unit = _bin(sample), sample.scaling.scale[0]
-    y, size = sample.rows.gather().y, abs(sample.raw.gather().y)
+    rows, unit, n = sample.rows.gather(), sample.scaling.scale[0], sample.n
+    y, w, size = rows.y, rows.w, abs(sample.raw.gather().y)
     if criterion == "map" and not size.all():
         raise ValueError("criterion='map' divides by y, which has zeros. Use 'rmse'.")
+    suspect = check_serial and bool(time_like(sample))
+    tried: dict[float, _Tried] = {}
 
-    def at(h: float) -> LocalSmoother:
-        return LocalSmoother(LocalCurve(axis, h / unit, degree, kernel), hats, w)
-
-    def score(h: float) -> float:
-        residuals = at(h).residuals(y)
-        seen = residuals.leverages < 1 - 1e-6
-        if residuals.leverages.sum() > (sample.n + 3) / 2 or not seen.any():
-            return np.inf
+    def attempt(smoother: LocalSmoother) -> _Tried:
+        residuals = smoother.residuals(y)
+        seen, edf = residuals.leverages < 1 - 1e-6, residuals.leverages.sum()
+        u = residuals.values * np.sqrt(w) if sample.dependent or suspect else y[:0]
         errors = sample.y_scale * abs(residuals.left_out[seen])
+        if edf > (n + 3) / 2 or not seen.any():
+            return _Tried(np.inf, edf, u)
         if criterion == "map":
-            return np.average(errors / size[seen], weights=w[seen])
-        return np.sqrt(np.average(errors**2, weights=w[seen]))
+            return _Tried(np.average(errors / size[seen], weights=w[seen]), edf, u)
+        return _Tried(np.sqrt(np.average(errors**2, weights=w[seen])), edf, u)
 
-    grid = np.unique(axis.ladder(kernel) * unit if grid is None else grid)[::-1]
-    scores = pd.Series(
-        map(score, grid), pd.Index(grid, name="bandwidth"), name=criterion
-    )
-    best = float((scores <= scores.min() * (1 + 1e-9)).idxmax())  # ties: the widest
-    smoother = at(best)
+    for nodes in (500, 1500, 3000):
+        axis, hats, _ = _bin(sample, nodes)
+
+        def at(h: float, axis: Axis = axis, hats: Hats = hats) -> LocalSmoother:
+            return LocalSmoother(LocalCurve(axis, h / unit, degree, kernel), hats, w)
+
+        ladder = axis.ladder(kernel) * unit if grid is None else np.unique(grid)[::-1]
+        finest = min(tried, default=np.inf)  # wide windows gain nothing from more nodes
+        tried |= {h: attempt(at(h)) for h in ladder[ladder <= 4 * finest].tolist()}
+        scores = _scores(sample, tried).rename(criterion)
+        best = float((scores <= scores.min() * (1 + 1e-9)).idxmax())  # ties: the widest
+        smoother = at(best)
+        (missed,) = smoother.missed(smoother.residuals(y).values) * (len(ladder) > 1)
+        if not missed:
+            break
+    if missed and not sample.dependent:
+        warn(too_few_nodes(sample.names[0], missed, len(axis.nodes)))
+    if suspect:
+        warn_if_serial(
+            sample, 0, [t.u for t in tried.values()], [t.edf for t in tried.values()]
+        )
     residuals, curve = smoother.residuals(y), smoother.expansion
-    T, gram = smoother.on_nodes + 1 / sample.n, hats.gram(w)
+    T, gram = smoother.on_nodes + 1 / n, csr_array(hats.gram(w))
     edf = float(residuals.leverages.sum())
-    df = max(float(sample.n - 2 * edf + np.vdot(T @ gram, gram @ T)), 1e-8)
+    df = max(float(sample.n - 2 * edf + np.vdot(T @ gram, (T.T @ gram).T)), 1e-8)
     domain = Domain.of(sample, extrapolation, curve.bandwidth * KERNEL_SD[kernel])
     predictor = Predictor(curve, smoother.project(y[:, None]), domain)
     sigma2, rebuild = (
         float(w @ residuals.values**2 / df),
-        partial(_rebuild, sample, curve),
+        partial(_rebuild, sample, nodes, curve),
     )
     return LocalFit(sample, predictor, edf, df, sigma2, rebuild, smoother, best, scores)

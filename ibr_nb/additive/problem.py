@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['AdditiveFit', 'AdditiveProblem']
 
-# %% ../../nbs/additive/problem.ipynb #eddf0ec7
+# %% ../../nbs/additive/problem.ipynb #7b506f6f
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -15,10 +15,11 @@ from numpy.typing import ArrayLike
 
 from .solver import AdditivePath, AdditiveSmoother, Method, Resolution
 from ..data.sample import Sample
+from ..inference.dependence import Dependence
 from ..inference.linear import Residuals
 from ..numerics.arrays import Array
 
-# %% ../../nbs/additive/problem.ipynb #3341cf57
+# %% ../../nbs/additive/problem.ipynb #6e70c64e
 class _Response(NamedTuple):
     y: Array  # centred
     moments: Array
@@ -47,7 +48,7 @@ class AdditiveFit(AdditiveSmoother):
         self, path: AdditivePath, bandwidths: Array, draft: bool, response: _Response
     ) -> None:
         super().__init__(path, bandwidths, draft)
-        self._y = response.y
+        self._y, self._sd = response.y, np.sqrt(response.total / self.n) or 1.0
         self._reduced, self.rss = self.solve(response.moments, response.total)
         self.coefficients = (
             self._reduced[len(self._reduced) - len(self.z_scale) :] / self.z_scale
@@ -67,6 +68,11 @@ class AdditiveFit(AdditiveSmoother):
     def errors(self) -> Residuals:
         """The residuals with their leverages and weights."""
         return Residuals(self.residuals, self.leverages, self.weights)
+
+    @property
+    def scaled(self) -> Array:
+        """The residuals at weight 1, in standard deviations of y."""
+        return self.residuals * np.sqrt(self.weights) / self._sd
 
     def coefficient_bias(self, pilot: "AdditiveFit") -> Array:
         """The bias of each coefficient if the curves of `pilot` were the truth."""
@@ -89,6 +95,7 @@ class AdditiveProblem:
     ----------
     path : AdditivePath
     n : int
+    dependence : Dependence or None
     ladders : list of arrays
         The bandwidths worth trying for each smooth column, in falling order.
 
@@ -109,6 +116,7 @@ class AdditiveProblem:
     ) -> None:
         self.path = path = AdditivePath(sample, method, resolution)
         self.n, self.ladders = path.n, path.ladders
+        self.dependence = Dependence.of(sample) if sample.dependent else None
         self.targets = list(range(sample.n_linear) if targets is None else targets)
         y = sample.y_scale * sample.rows.gather().y
         weighted = path.weights * y

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['factor_smoother', 'Method', 'Resolution', 'Factors', 'AdditivePath', 'AdditiveSmoother']
 
-# %% ../../nbs/additive/solver.ipynb #0f8947a5
+# %% ../../nbs/additive/solver.ipynb #b168f667
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,8 +18,9 @@ from scipy.linalg import block_diag, qr
 
 from .binning import Axis, Hats, spaced
 from .curves import BinnedFit, Curves
+from ..data.rows import Block
 from ..data.sample import Sample
-from ..numerics.arrays import Array, Index
+from ..numerics.arrays import Array, Index, row_hash
 from ..numerics.linalg import one_thread
 from ..numerics.memory import require_memory
 from ..smoothers.local_polynomial import KERNEL_SD, local_weights
@@ -70,7 +71,7 @@ def factor_smoother(
     V[abs(V) < 1e-100] = 0  # products that underflow are very slow
     return U - axis.mass @ U / axis.mass.sum(), V / axis.mass
 
-# %% ../../nbs/additive/solver.ipynb #3c45b89e
+# %% ../../nbs/additive/solver.ipynb #e66e161d
 class Method(NamedTuple):
     """The estimator, "speckman" or "backfit", and its local polynomials."""
 
@@ -114,6 +115,23 @@ class Factors(NamedTuple):
     VC: Array
 
 
+def _room(rows: Block) -> int:
+    """The rows that can tell Z from the curves.
+
+    If Z is constant wherever X is, as in clusters, these are the different X. With 30 or
+    fewer, X is a category in all but name, and smoothness cannot be relied on.
+    """
+
+    def distinct(P: Array) -> int:
+        return len(np.unique(row_hash(np.ascontiguousarray(P + 0.0).view(np.int64))))
+
+    n = len(rows.y)
+    if not (rows.X.size and rows.Z.size) or distinct(rows.X[:5000]) == min(n, 5000):
+        return n
+    count = distinct(rows.X)
+    return count if 30 < count == distinct(rows.points) else n
+
+
 class AdditivePath:
     """A sample's design, binned once so that any bandwidths are cheap. It holds no y.
 
@@ -124,6 +142,8 @@ class AdditivePath:
     axes : list of Axis
     hats : Hats
     gram : array of shape (K, K)
+    room : int
+        The number of rows, or of clusters in which all columns are constant.
     ladders : list of arrays
         The bandwidths worth trying for each smooth column, in falling order.
     """
@@ -135,6 +155,7 @@ class AdditivePath:
         self.resolution = nodes = resolution or Resolution.usual(sample, method)
         self.x_scale, self.z_scale = np.split(sample.scaling.scale[:-1], [sample.d])
         self.n, self.weights = sample.n, rows.w
+        self.room = _room(rows)
         self.correlation = sample.correlation[:-1, :-1]
         spacings = nodes.finest * KERNEL_SD[method.kernel] / 4 / self.x_scale
         sizes = (
@@ -176,7 +197,7 @@ class AdditivePath:
         """The linear fit at one bandwidth per smooth column."""
         return AdditiveSmoother(self, np.asarray(bandwidths, dtype=float), draft=False)
 
-# %% ../../nbs/additive/solver.ipynb #ea84183f
+# %% ../../nbs/additive/solver.ipynb #f522db81
 _RIDGE = 1e-7
 
 
@@ -208,6 +229,7 @@ class AdditiveSmoother(BinnedFit):
     def __init__(self, path: AdditivePath, bandwidths: Array, draft: bool) -> None:
         self.hats, self.weights, self.gram = path.hats, path.weights, path.gram
         self.bandwidths, self.d, self.n = bandwidths, len(bandwidths), path.n
+        self.n_linear, self._room = len(path.z_scale), path.room
         self.expansion = Curves([axis.nodes for axis in path.axes])
         self.z_scale, self._speckman = path.z_scale, path.method.name == "speckman"
         terms = [path.factors(d, h, draft) for d, h in enumerate(bandwidths)]
@@ -252,7 +274,7 @@ class AdditiveSmoother(BinnedFit):
     def sound(self) -> bool:
         """Whether the fit is far from interpolating."""
         rigid = 1 + len(self.z_scale) + self.d
-        return rigid / 2 - 1 < self.edf <= (self.n + rigid) / 2
+        return rigid / 2 - 1 < self.edf <= (self._room + rigid) / 2
 
     def solve(self, moments: Array, total: float) -> tuple[Array, float]:
         """The coefficients and the RSS of a centred y, from Phi' W y and y' W y."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..numerics.arrays import Array
 
-# %% ../../nbs/data/gaps.ipynb #87773781
+# %% ../../nbs/data/gaps.ipynb #7d69d2bf
 class Gap(NamedTuple):
     """An empty stretch of a column, from the side of the bulk to the far side."""
 
@@ -21,11 +21,11 @@ class Gap(NamedTuple):
 
     def ramp(self, x: Array) -> Array:
         """How much of the gap lies between the bulk and `x`, with its sign."""
-        return x.clip(min(self), max(self)) - self.near
+        return np.subtract(x.clip(min(self), max(self)), self.near)
 
     def holds(self, x: Array) -> Array:
         """1 inside the gap, which is the ramp's slope, and 0 elsewhere."""
-        return 1.0 * ((min(self) < x) & (x < max(self)))
+        return ((min(self) < x) & (x < max(self))).astype(float)
 
 
 def find_gaps(ordered: Array) -> list[Gap]:

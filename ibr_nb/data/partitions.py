@@ -95,7 +95,7 @@ def _require_room(size: int) -> None:
     cure = "Fit to a sample of the rows, such as X.sample(frac=0.1)."
     require_memory(4 * size, "Bringing the rows from Dask into memory", cure)
 
-# %% ../../nbs/data/partitions.ipynb #19d9e9c3
+# %% ../../nbs/data/partitions.ipynb #6d11901c
 def _pieces(data: Collection) -> list[Delayed]:
     if hasattr(data, "rechunk"):
         whole_rows = data.rechunk({1: -1}) if data.ndim == 2 else data
@@ -106,9 +106,13 @@ def _pieces(data: Collection) -> list[Delayed]:
 
 
 def _pair(
-    statement: "Statement | None", X: pd.DataFrame, y: Vector, weights: Vector
+    statement: "Statement | None",
+    time: Hashable,
+    X: pd.DataFrame,
+    y: Vector,
+    weights: Vector,
 ) -> list[Paired]:
-    return [Paired.of(X, y, weights, None, statement, True)] if len(X) else []
+    return [Paired.of(X, y, weights, None, statement, True, time)] if len(X) else []
 
 
 def _read(reader: Reader, paired: list[Paired]) -> list[Block]:
@@ -138,14 +142,18 @@ class DaskData:
     """The arguments of `fit`, when X is on Dask; `vectors` are y, weights, groups."""
 
     def __init__(
-        self, X: Collection, vectors: Sequence[Vector], statement: "Statement | None"
+        self,
+        X: Collection,
+        vectors: Sequence[Vector],
+        statement: "Statement | None",
+        time: Hashable,
     ) -> None:
         if X.ndim != 2:
             raise ValueError("X must have two dimensions: rows and columns.")
         if statement:
-            named = [v for v in vectors if isinstance(v, str)]
+            named = [v for v in [*vectors, time] if isinstance(v, str)]
             X = X[[c for c in X.columns if c in statement.needs or c in named]]
-        self.X, self.vectors, self.statement = X, vectors, statement
+        self.X, self.vectors, self.statement, self.time = X, vectors, statement, time
 
     @cached_property
     def n(self) -> int:
@@ -179,7 +187,7 @@ class DaskData:
                     f"{name} has {len(pieces)} partitions, but X has {len(tables)}. "
                     "Make them alike."
                 )
-        pair = delayed(partial(_pair, self.statement))
+        pair = delayed(partial(_pair, self.statement, self.time))
         paired = list(map(pair, tables, *others[:2]))
         survey = _reduce(paired, _Survey.of, _Survey.join)
         if not survey.weight:

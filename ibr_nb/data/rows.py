@@ -15,7 +15,7 @@ import numpy as np
 
 from ..numerics.arrays import Array, Index, Mask, row_hash, row_slices
 
-# %% ../../nbs/data/rows.ipynb #e6d09d83
+# %% ../../nbs/data/rows.ipynb #2bd9582c
 Result = TypeVar("Result")
 
 
@@ -48,6 +48,8 @@ class Rows(Protocol):
 class Block:
     """Rows in memory: smooth columns `X`, unpenalised columns `Z`, `y`, weights `w`.
 
+    If errors may be dependent, the two columns of `tags` give each row's group and time.
+
     >>> block = Block(np.eye(3), np.empty((3, 0)), np.arange(3.0), np.ones(3))
     >>> float(block.fold(lambda b: b.y.sum(), add, width=1))
     3.0
@@ -57,6 +59,7 @@ class Block:
     Z: Array
     y: Array
     w: Array
+    tags: Array | None = None
 
     @property
     def points(self) -> Array:
@@ -65,12 +68,13 @@ class Block:
 
     def take(self, rows: slice | Index | Mask) -> "Block":
         """Some of the rows."""
-        return Block(self.X[rows], self.Z[rows], self.y[rows], self.w[rows])
+        tags = None if self.tags is None else self.tags[rows]
+        return Block(self.X[rows], self.Z[rows], self.y[rows], self.w[rows], tags)
 
     def join(self, other: "Block") -> "Block":
         """These rows, and then those of `other`."""
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Block(*map(np.concatenate, pairs))
+        return Block(*(np.concatenate(pair) for pair in pairs if pair[0] is not None))
 
     def map(self, function: Callable[["Block"], "Block"]) -> "Block":
         """Transform the rows."""

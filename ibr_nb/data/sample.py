@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['Scaling', 'Sample']
 
-# %% ../../nbs/data/sample.ipynb #b4f83d36
+# %% ../../nbs/data/sample.ipynb #a17c61e1
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from .rows import Block, Rows, add, fair_share
 from ..numerics.arrays import Array, Index, is_constant
 from ..numerics.linalg import inverse_root
 
-# %% ../../nbs/data/sample.ipynb #06cb7fba
+# %% ../../nbs/data/sample.ipynb #d56375a7
 class _Totals(NamedTuple):
     """Of some rows: their number, their weights and each column of [X, Z, y]."""
 
@@ -30,13 +30,15 @@ class _Totals(NamedTuple):
     low: Array
     high: Array
     n_smooth: int
+    tagged: bool
 
     @classmethod
     def of(cls, block: Block) -> "_Totals":
         table, w = np.vstack([block.X.T, block.Z.T, block.y]), block.w
         low, high = table.min(1, initial=np.inf), table.max(1, initial=-np.inf)
         sums = np.einsum("in,n->i", table, w)
-        return cls(len(w), w.sum(), np.log(w).sum(), sums, low, high, block.X.shape[1])
+        shape = block.X.shape[1], block.tags is not None
+        return cls(len(w), w.sum(), np.log(w).sum(), sums, low, high, *shape)
 
     def join(self, other: "_Totals") -> "_Totals":
         return self._replace(
@@ -88,9 +90,9 @@ class Scaling:
     def __call__(self, block: Block) -> Block:
         P, d = self.points(block.X, block.Z), len(self.smooth)
         y = (block.y - self.centre[-1]) / self.scale[-1]
-        return Block(P[:, :d], P[:, d:], y, block.w / self.mean_weight)
+        return Block(P[:, :d], P[:, d:], y, block.w / self.mean_weight, block.tags)
 
-# %% ../../nbs/data/sample.ipynb #d4de5067
+# %% ../../nbs/data/sample.ipynb #abc6f9e0
 class Sample:
     """Training rows in standardised units: what a smoother is given.
 
@@ -115,6 +117,8 @@ class Sample:
         Weighted correlations of [X, Z, y].
     typical_weight : float
         The geometric mean of the weights.
+    dependent : bool
+        Whether the rows have groups or times.
     y_centre, y_scale : float
         The user's y is `y_centre + y_scale * y`.
 
@@ -158,6 +162,7 @@ class Sample:
         self.y_centre = float(centre[-1])
         rounding = abs(self.y_centre) * 1e-9 + 1e-99
         self.y_scale = rounding if constant[-1] else float(scale[-1])
+        self.dependent = totals.tagged
         self.cache = {} if cache is None else cache
 
     @classmethod
@@ -180,7 +185,7 @@ class Sample:
 
     def select(self, columns: Sequence[int]) -> "Sample":
         """The same rows with only some of the smooth columns."""
-        raw = self.raw.map(lambda b: Block(b.X[:, columns], b.Z, b.y, b.w))
+        raw = self.raw.map(lambda b: replace(b, X=b.X[:, columns]))
         return Sample(raw, [self.given_names[j] for j in columns], self.cache)
 
     def require_smooth(self) -> None:

@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['Terms', 'Design']
 
-# %% ../../nbs/data/terms.ipynb #d5eb6f50
+# %% ../../nbs/data/terms.ipynb #24e94434
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
+from .columns import Dates
 from .copies import find_copies
 from .gaps import Gap, find_gaps
 from .options import brief
@@ -23,7 +24,7 @@ from .training import Training
 from ..numerics.arrays import Array, Index
 from ..numerics.memory import require_memory
 
-# %% ../../nbs/data/terms.ipynb #2aee72c7
+# %% ../../nbs/data/terms.ipynb #d333ad5e
 def _has_values(column: Array, count: int) -> bool:
     return any(len(np.unique(part)) >= count for part in (column[:1000], column))
 
@@ -33,7 +34,7 @@ class Terms:
     """The positions of the `smooth` and the `linear` columns; any others are unused.
 
     Each of `gaps` is closed in a smooth column, given by its place among them, and adds
-    a linear term.
+    a linear term. The terms named in `dropped` are set to zero.
 
     >>> from ibr_nb.data.training import read_training
     >>> terms = Terms.sort(read_training([[1, "a", 5], [2, "b", 7]], [0, 1]), linear=2)
@@ -45,6 +46,7 @@ class Terms:
     smooth: list[int]
     linear: list[int]
     gaps: Sequence[tuple[int, Gap]] = ()
+    dropped: Sequence[str] = ()
 
     @classmethod
     def sort(
@@ -125,6 +127,13 @@ class Terms:
 
     def split(self, values: Array) -> tuple[Array, Array]:
         """The smooth columns, and the linear ones with categories as dummies."""
+        X, Z = self._split(values)
+        if self.dropped:
+            X[:, np.isin(self.smooth_names, self.dropped)] = 0
+            Z[:, np.isin(self.linear_names, self.dropped)] = 0
+        return X, Z
+
+    def _split(self, values: Array) -> tuple[Array, Array]:
         X, categories = values.T[self.smooth].T, self.schema.categories
         if not (categories or self.gaps):
             return X, values.T[self.linear].T
@@ -140,13 +149,13 @@ class Terms:
     def arrange(self, block: Block) -> Block:
         """Split the training rows that have weight."""
         block = _weighted(block)
-        return Block(*self.split(block.X), block.y, block.w)
+        return Block(*self.split(block.X), block.y, block.w, block.tags)
 
 
 def _weighted(block: Block) -> Block:
     return block if block.w.all() else block.take(block.w > 0)
 
-# %% ../../nbs/data/terms.ipynb #1f4a2a84
+# %% ../../nbs/data/terms.ipynb #af594ca2
 def _check_size(terms: Terms, n: int) -> None:
     """Refuse categories with more levels than the rows, or the memory, can carry."""
     owners, categories = terms.owners, terms.schema.categories
@@ -163,6 +172,22 @@ def _check_size(terms: Terms, n: int) -> None:
             f"the {len(owners):,} linear terms. Copies do not count. {cure}"
         )
     require_memory(6 * n * len(owners), f"{len(owners):,} linear terms", cure)
+
+
+def _tag_time(j: int, block: Block) -> Block:
+    groups = np.zeros(len(block.y)) if block.tags is None else block.tags[:, 0]
+    return replace(block, tags=np.column_stack([groups, block.X[:, j]]))
+
+
+def _with_default_time(training: Training, terms: Terms) -> Training:
+    """Unless `time` was given, it is the first smooth column of dates, if any."""
+    dates = [
+        j for j in sorted(terms.smooth) if isinstance(terms.schema.columns[j], Dates)
+    ]
+    if training.time is not None or not dates:
+        return training
+    rows = training.rows.map(partial(_tag_time, dates[0]))
+    return replace(training, rows=rows, time=terms.schema.names[dates[0]])
 
 
 @dataclass(frozen=True)
@@ -185,12 +210,11 @@ class Design:
     @classmethod
     def of(cls, training: Training, terms: Terms) -> Self:
         """Drop, merge, split and standardise the rows."""
+        training = _with_default_time(training, terms)
         rows, copies = training.rows, None
         if isinstance(rows, Block):
-            kept, groups = _weighted(rows), training.groups
-            X = kept.X
-            if groups is not None:
-                X = np.column_stack([X, groups[rows.w > 0]])
+            kept = _weighted(rows)
+            X = kept.X if kept.tags is None else np.hstack([kept.X, kept.tags])
             if (copies := find_copies(X, kept.y)) is not None:
                 first = np.unique(copies, return_index=True)[1]
                 kept = replace(
@@ -242,9 +266,9 @@ class Design:
     @property
     def groups(self) -> Index | None:
         """The group of each of the sample's rows, numbered without gaps."""
-        if (groups := self.training.groups) is None:
+        if not self.training.grouped or (tags := self.sample.raw.gather().tags) is None:
             return None
-        return np.unique(groups[self.first], return_inverse=True)[1]
+        return np.unique(tags[:, 0], return_inverse=True)[1]
 
     def spread(self, per_row: Array) -> Array:
         """Share values on the sample's rows (last axis) among copies, by weight."""
@@ -266,7 +290,7 @@ class Design:
         linear = np.delete(np.array(self.terms.linear_names), sample.scaling.linear)
         smooth = [name for name in sample.given_names if name not in sample.names]
         for name in [*smooth, *linear][:12]:
-            notes.append(f"'{name}' is constant or repeats a column, and was left out.")
+            notes.append(f"'{name}' is constant or redundant, and was left out.")
         if self.copies is not None:
             merged = len(self.copies) - sample.n
             notes.append(f"{merged:,} copies of other rows were merged into weights.")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Vector', 'Reader', 'Paired', 'Training', 'parse_formula', 'read_training']
 
-# %% ../../nbs/data/training.ipynb #66e134e9
+# %% ../../nbs/data/training.ipynb #53b0b155
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ from ibr_nb.data.tables import (
     is_dask,
     unmask,
 )
-from ..numerics.arrays import Array, Index
+from ..numerics.arrays import Array
 
 if TYPE_CHECKING:  # formulaic is slow to import
     from ibr_nb.data.formulas import Formula, Statement
@@ -68,7 +68,7 @@ class Reader:
         """The model's columns, from raw ones."""
         return self.formula.apply(raw) if self.formula else raw
 
-# %% ../../nbs/data/training.ipynb #52755a55
+# %% ../../nbs/data/training.ipynb #03b64520
 #: One value for each row. With a formula, it may also be a column's name.
 Vector: TypeAlias = pd.Series | ArrayLike | None
 
@@ -108,6 +108,18 @@ def _is_plain(y: Vector, n: int) -> bool:
     return is_vector and bool(np.isfinite(np.asarray(y)).all())
 
 
+def _read_time(table: pd.DataFrame | Array, time: Hashable) -> Array:
+    frame = pd.DataFrame(table, copy=False)
+    if not isinstance(table, pd.DataFrame):
+        frame = frame.add_prefix("x")
+    column = frame.iloc[:, [Schema(list(frame.columns), []).position(time, "time")]]
+    if (schema := Schema.learn(column)).categories:
+        raise ValueError(
+            f"time names '{schema.names[0]}', which must be dates or numbers."
+        )
+    return schema.read(column)[:, 0]
+
+
 @dataclass(frozen=True)
 class Paired:
     """Training rows, with their response, weights and groups beside them."""
@@ -117,6 +129,7 @@ class Paired:
     w: Array
     groups: pd.Series | None
     response: str
+    time: Array | None = None
 
     @classmethod
     def of(
@@ -127,6 +140,7 @@ class Paired:
         groups: Vector = None,
         statement: "Statement | None" = None,
         in_parts: bool = False,
+        time: Hashable = None,
     ) -> Self:
         """Pair and check the arguments; keep the columns that a formula uses."""
         n, labelled = len(table), (table, y, weights, groups)
@@ -146,7 +160,9 @@ class Paired:
             known = values.name in (None, "", name)
             return Column(name if known else f"{name} ('{values.name}')").read(values)
 
-        if _is_plain(y, n) and all(v is None for v in (weights, groups, statement)):
+        if _is_plain(y, n) and all(
+            v is None for v in (weights, groups, statement, time)
+        ):
             return cls(
                 table, np.asarray(y), np.ones(n), None, "y"
             )  # saves 5% of a small fit
@@ -176,8 +192,9 @@ class Paired:
         if (w < 0).any():
             raise ValueError("sample_weight has negative values; use 0 to drop a row.")
         groups = None if groups is None else read(groups, "groups")
+        times = None if time is None else _read_time(table, time)
         table = statement.predictors(table) if statement else table
-        return cls(table, y, w, groups, str(outcome.name or "y"))
+        return cls(table, y, w, groups, str(outcome.name or "y"), times)
 
     def learn(
         self,
@@ -198,9 +215,19 @@ class Paired:
     def block(self, reader: Reader) -> Block:
         """The rows as floats of their own; all the model's columns are in `X`."""
         values = np.array(reader.derive(reader.raw.read(self.table)), order="F")
-        return Block(values, values[:, :0], self.y.copy(), self.w.copy())
+        tags = None
+        if self.groups is not None or self.time is not None:
+            tags = np.zeros((len(values), 2))
+            tags[:, 1] = 0 if self.time is None else self.time
+        if tags is not None and self.groups is not None:
+            tags[:, 0] = codes = pd.factorize(self.groups, sort=True)[0]
+            if codes.min() < 0 or codes.max() < 1:
+                raise ValueError(
+                    "groups needs at least two groups, and no missing label."
+                )
+        return Block(values, values[:, :0], self.y.copy(), self.w.copy(), tags)
 
-# %% ../../nbs/data/training.ipynb #24968fde
+# %% ../../nbs/data/training.ipynb #0e5dcf60
 @dataclass(frozen=True)
 class Training:
     """Checked training data.
@@ -212,14 +239,17 @@ class Training:
         Every row, those of weight zero included, with the model's columns as `X`.
     response : str
         The name of y.
-    groups : array of int, optional
-        The number of each row's group.
+    grouped : bool
+        Whether `groups` were given; they are in the rows' tags.
+    time : str, False or None
+        The name of the column of times. `None` leaves it to the default.
     """
 
     reader: Reader
     rows: Rows
     response: str = "y"
-    groups: Index | None = None
+    grouped: bool = False
+    time: str | bool | None = None
 
     def select(self, positions: Sequence[int]) -> "Training":
         """The same rows in memory, with only some of the model's columns."""
@@ -249,6 +279,7 @@ def read_training(
     formula: str | None = None,
     owner: str = "the model",
     lazy: bool = False,
+    time: Hashable = None,
 ) -> Training:
     """Check and copy the arguments of `fit`; `owner` names the estimator in messages.
 
@@ -257,24 +288,25 @@ def read_training(
     >>> read_training([[1, 2], [3, 4]], [5, 6]).reader.schema.names
     ['x0', 'x1']
     """
-    vectors = [y, sample_weight, groups]
+    column = None if time is False else time
+    name = time if time is None or time is False else str(time)
     if is_dask(X):
         from ibr_nb.data.partitions import DaskData
 
-        data = DaskData(X, vectors, parse_formula(formula, X))
+        data = DaskData(
+            X, [y, sample_weight, groups], parse_formula(formula, X), column
+        )
         if lazy and data.stays_lazy():
-            return data.training(owner)
+            return replace(data.training(owner), time=name)
         X, statement = data.collect(), data.statement
     else:
         statement = parse_formula(formula, X := as_table(X))
     table = as_table(X)
     if 0 in table.shape:
         raise ValueError(f"X is empty: it has shape {table.shape}.")
-    paired = Paired.of(table, y, sample_weight, groups, statement)
+    paired = Paired.of(table, y, sample_weight, groups, statement, time=column)
     if not paired.w.any():
         raise ValueError("sample_weight is zero for every row; some must be positive.")
     reader = paired.learn(count_all_levels(paired.table, paired.w), statement, owner)
-    codes = None if paired.groups is None else pd.factorize(paired.groups, sort=True)[0]
-    if codes is not None and (codes.min() < 0 or codes.max() < 1):
-        raise ValueError("groups needs at least two groups, and no missing label.")
-    return Training(reader, paired.block(reader), paired.response, codes)
+    rows = paired.block(reader)
+    return Training(reader, rows, paired.response, groups is not None, name)

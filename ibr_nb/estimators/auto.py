@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['StackedModel', 'AutoIBRRegressor']
 
-# %% ../../nbs/estimators/auto.ipynb #ab321624
-from collections.abc import Sequence
+# %% ../../nbs/estimators/auto.ipynb #abac9b8d
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -23,17 +23,20 @@ from ..data.training import Training
 from .base import SmoothRegressor
 from .model import Model
 from ..fitting.evidence import Learned
+from ..fitting.iteration import IteratedFit
 from ibr_nb.fitting.stack import (
     PILOTS,
+    fit_flat,
     iterate,
     learn_pilots,
     plain_errors,
+    relearned_errors,
     stack_weights,
 )
 from ..numerics.arrays import Array
 from ..numerics.jobs import run_all
 
-# %% ../../nbs/estimators/auto.ipynb #a88dde91
+# %% ../../nbs/estimators/auto.ipynb #0aa65cee
 @dataclass(eq=False, kw_only=True)
 class StackedModel(Model):
     """A `Model` whose errors allow for its pilots having been learned.
@@ -62,6 +65,13 @@ class StackedModel(Model):
         return np.array(movement) / max(sum(movement), 1e-12)
 
 
+class _Stack(NamedTuple):
+    learned: dict[str, Learned]
+    errors: pd.DataFrame  # left out, with a column for each pilot
+    weights: pd.Series
+    fits: list[IteratedFit]  # of the pilots that have weight
+
+
 def _direction(
     used: pd.Series, learned: dict[str, Learned], names: list[str]
 ) -> pd.Series:
@@ -72,7 +82,7 @@ def _direction(
         b = b / np.copysign(np.linalg.norm(b) + 1e-300, b[abs(b).argmax()])
     return pd.Series(b, names[: len(b)], name="direction")
 
-# %% ../../nbs/estimators/auto.ipynb #5c7476d7
+# %% ../../nbs/estimators/auto.ipynb #6317a1bf
 _MOST_COLUMNS = 200
 
 
@@ -92,6 +102,9 @@ class AutoIBRRegressor(SmoothRegressor):
         skew; "plain" is `IBRRegressor()`'s pilot.
     formula : str, optional
         Such as "y ~ z + s(x1, x2)". All methods then take the raw table.
+    time : column name or position, or False, optional
+        The column along which errors may be serially dependent. By default it is a
+        smooth column of dates, if there is one.
     linear : column name, position or list, optional
         Columns that enter linearly, unpenalised. Categorical columns always do.
     subsample : int, default 2000
@@ -105,7 +118,8 @@ class AutoIBRRegressor(SmoothRegressor):
     Attributes
     ----------
     weights_ : Series
-        Each pilot's share of the fit.
+        Each pilot's share of the fit. With under two rows for each column, "flat" (the
+        mean) takes the place of "plain".
     pilots_ : DataFrame
         Each pilot's `weight`, leave-one-out `rmse` and log `evidence` below the best;
         and, unless its weight is 0, its `n_iter` and `edf`.
@@ -146,6 +160,7 @@ class AutoIBRRegressor(SmoothRegressor):
         pilots: Sequence[str] = PILOTS,
         *,
         formula: str | None = None,
+        time: Hashable = None,
         linear: Selection = None,
         subsample: int = 2000,
         rank: int | str = "auto",
@@ -154,6 +169,7 @@ class AutoIBRRegressor(SmoothRegressor):
     ) -> None:
         self.pilots = pilots
         self.formula = formula
+        self.time = time
         self.linear = linear
         self.subsample = subsample
         self.rank = rank
@@ -182,41 +198,89 @@ class AutoIBRRegressor(SmoothRegressor):
         """The design that this estimator's options make of the data."""
         return Design.of(training, Terms.joint(training, self.linear)).close_gaps()
 
-    def fit_training(self, training: Training) -> Self:
-        design = self.design(training)
+    def _stack(self, design: Design) -> _Stack:
+        """Learn the pilots, weigh them, and iterate those that have weight."""
         names, sample = self._check(design.sample), design.sample
+        job = partial(
+            iterate, sample=sample, rank=self.rank, extrapolation=self.extrapolation
+        )
+        done: dict[str, IteratedFit] = {}
+        correlation, long = None, sample.d == 1 and sample.n > self.subsample
+        if ("plain" in names and long) or (
+            sample.dependent and sample.n > 2 * sample.d
+        ):
+            done["plain"] = plain = job(None)
+            model = Model(design, [plain], [1.0], plain.sigma2)
+            if "plain" in names and plain.edf > self.subsample / 8:  # too fine to learn
+                error = plain.sigma2**0.5 / (1 - plain.edf / sample.n) ** 0.5
+                return _Stack(
+                    {},
+                    pd.DataFrame({"plain": [error]}),
+                    pd.Series({"plain": 1.0}),
+                    [plain],
+                )
+            correlation = model.allow_for_dependence().correlation
+
         rows, box = (
             sample.share(int(self.subsample)),
             np.array([sample.low, sample.high]),
         )
-        learned = learn_pilots(rows, box[:, : sample.d], names, self.n_jobs)
-
-        errors = np.column_stack(
-            [learned[p].errors if p in learned else plain_errors(rows) for p in names]
+        learned = learn_pilots(
+            rows, box := box[:, : sample.d], names, self.n_jobs, correlation
         )
-        evidence = pd.Series({p: learned[p].evidence for p in learned}, names, float)
-        weights = pd.Series(
-            stack_weights(errors, evidence.fillna(-np.inf).to_numpy()), names
-        )
-        used = weights[weights > 0]
-        pilots = [learned.get(name) for name in used.index]
-        job = partial(
-            iterate, sample=sample, rank=self.rank, extrapolation=self.extrapolation
-        )
+        errors = pd.DataFrame({name: one.errors for name, one in learned.items()})
+        evidence = np.array([one.evidence for one in learned.values()])
+        if learned and 10 <= len(rows.y) < 2 * sample.d:
+            found = relearned_errors(rows, box, list(learned))
+            errors, evidence = (
+                pd.DataFrame(found, columns=[*learned, "flat"]),
+                0 * found[0],
+            )
+            done["flat"] = fit_flat(sample, self.extrapolation)
+        elif "plain" in names and not (
+            correlation and learned
+        ):  # its errors ignore that
+            errors["plain"], evidence = plain_errors(rows), np.append(evidence, -np.inf)
+        weights = pd.Series(stack_weights(errors.to_numpy(), evidence), errors.columns)
+        used = weights.index[weights > 0]
+        wanted = [name for name in used if name not in done]
+        job = partial(job, dependent=correlation is not None)
         on_dask = not isinstance(sample.rows, Block)  # the cluster does the work
-        fits = run_all(job, pilots, "Iterating pilots", self.n_jobs, on_dask)
+        fits = run_all(
+            job,
+            [learned.get(p) for p in wanted],
+            "Iterating pilots",
+            self.n_jobs,
+            on_dask,
+        )
+        done |= zip(wanted, fits, strict=True)
+        return _Stack(learned, errors, weights, [done[name] for name in used])
 
+    def fit_training(self, training: Training) -> Self:
+        design = self.design(training)
+        (learned, table, weights, fits), sample = self._stack(design), design.sample
+        errors, used = table.to_numpy(), weights[weights > 0]
+        evidence = pd.Series(
+            {p: learned[p].evidence for p in learned}, weights.index, float
+        )
+        pilots = [learned.get(name) for name in used.index]
         spent = np.array([pilot.edf if pilot else 0 for pilot in pilots])
         edf, sigma2 = np.array([[fit.edf, fit.sigma2] for fit in fits]).T
         share, left = used.to_numpy(), sample.n - edf
+        sigma2 = share @ (sigma2 * left / np.maximum(left - spent, left / 4))
+        left_out = np.mean((errors @ weights.to_numpy()) ** 2) + 1e-14
+        if "flat" in weights:  # the residuals of such fits say little
+            sigma2 = max(sigma2, left_out * (share @ left) / sample.n)
+        inflation = float(share @ (1 + spent / edf))
         model = StackedModel(
             design,
             fits,
             share.tolist(),
-            float(share @ (sigma2 * left / np.maximum(left - spent, left / 4))),
-            inflation=float(share @ (1 + spent / edf)),
-            left_out=np.mean((errors @ weights.to_numpy()) ** 2) + 1e-14,
+            float(sigma2),
+            inflation=inflation,
+            left_out=left_out,
         )
+        model = model.allow_for_dependence()
         table = pd.DataFrame({"weight": weights})
         table["rmse"] = sample.y_scale * np.sqrt(np.mean(errors**2, axis=0))
         table["evidence"] = evidence - evidence.max()

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['SmoothRegressor']
 
-# %% ../../nbs/estimators/base.ipynb #35b11164
+# %% ../../nbs/estimators/base.ipynb #567b61cd
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -21,7 +21,7 @@ from .model import Model
 from .report import Summary
 from ..numerics.arrays import Array, Mask
 
-# %% ../../nbs/estimators/base.ipynb #a2c703f9
+# %% ../../nbs/estimators/base.ipynb #eb2359e8
 class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
     """Base class of the estimators. Subclasses define `fit_training`.
 
@@ -32,7 +32,8 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
     """
 
     _fits_on_dask: ClassVar[bool] = False
-    formula: str | None
+    formula: str | None = None
+    time: Hashable = None
     model_: Model
     edf_: float
     df_resid_: float
@@ -44,9 +45,6 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
     @abstractmethod
     def fit_training(self, training: Training) -> Self:
         """Fit to data that `read_training` has read."""
-
-    def _uses_groups(self) -> bool:
-        return False
 
     def fit(
         self,
@@ -67,20 +65,12 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         sample_weight : vector of shape (n,), optional
             Precisions: only their ratios matter, and 0 drops a row.
         groups : vector of shape (n,), optional
-            Labels the rows that cross-validation must keep together, or the clusters
-            of `covariance="cluster"`. With a formula, this and `sample_weight` may be
-            a column's name.
+            Labels the rows whose errors may be dependent. The smoothness, the bands
+            and the standard errors allow for it, and folds keep a group together.
+            With a formula, this and `sample_weight` may be a column's name.
         """
-        name = type(self).__name__
-        if groups is not None and not self._uses_groups():
-            raise ValueError(
-                f"{name} would not use these groups. They serve criterion='cv' in "
-                "IBRRegressor, and covariance='cluster' in SemiparametricRegressor."
-            )
-        lazy, formula = self._fits_on_dask, self.formula
-        return self.fit_training(
-            read_training(X, y, sample_weight, groups, formula, name, lazy)
-        )
+        options = self.formula, type(self).__name__, self._fits_on_dask, self.time
+        return self.fit_training(read_training(X, y, sample_weight, groups, *options))
 
     @classmethod
     def from_formula(
@@ -247,6 +237,8 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
             "adjusted R2": 1 - self.model_.sigma2,
             **self._facts,
         }
+        if found := self.model_.correlation:
+            facts["error correlation"] = found.describe(design.training.time)
         tables = self._tables()
         if design.terms.linear_names:
             tables["Linear terms"] = self.coef_table()

@@ -26,12 +26,12 @@ from ..fitting.validation import Folds, Split, split_rows
 from ..numerics.arrays import Array
 from ..numerics.jobs import run_all
 
-# %% ../../nbs/estimators/comparison.ipynb #a29cfb37
+# %% ../../nbs/estimators/comparison.ipynb #16bf5537
 def _errors(names: list[str], rows: Block, task: tuple[BaseEstimator, Split]) -> Array:
     model, (train, test) = task
     X, y = pd.DataFrame(rows.points, columns=names), rows.y
     with warnings.catch_warnings():  # only the terms' sum is used here
-        warnings.filterwarnings("ignore", ".*concurvity")
+        warnings.filterwarnings("ignore", ".*(concurvity|serially)")
         fitted = clone(model).fit(X.iloc[train], y[train], sample_weight=rows.w[train])
     return (fitted.predict(X.iloc[test]) - y[test]) ** 2
 

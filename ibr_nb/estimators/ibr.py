@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['SMOOTHERS', 'criterion_name', 'IBRRegressor']
 
-# %% ../../nbs/estimators/ibr.ipynb #0510ad83
-from collections.abc import Sequence
+# %% ../../nbs/estimators/ibr.ipynb #528bea32
+from collections.abc import Hashable, Sequence
 from typing import Self
 
 import numpy as np
@@ -21,8 +21,8 @@ from ..data.terms import Design, Terms
 from ..data.training import Training
 from .base import SmoothRegressor
 from .model import Model
-from ..fitting.engine import BoundWarning, Trial, search_pilot
-from ..fitting.iteration import iterated_fit
+from ..fitting.engine import BoundWarning, Trial, finish, search_pilot
+from ..fitting.iteration import IteratedFit
 from ..fitting.stopping import CRITERIA, Aggregate, Criterion, Rule, Stop
 from ..fitting.validation import CrossValidation, Folds, split_rows
 from ..numerics.arrays import Array
@@ -30,7 +30,7 @@ from ..smoothers.interface import Df, Smoother
 from ..smoothers.kernel_pilot import GaussianKernel
 from ..smoothers.spline import DuchonSpline, ThinPlateSpline
 
-# %% ../../nbs/estimators/ibr.ipynb #599cb778
+# %% ../../nbs/estimators/ibr.ipynb #23982338
 SMOOTHERS: dict[str, type[Smoother]] = {
     "duchon": DuchonSpline,
     "thin_plate": ThinPlateSpline,
@@ -45,11 +45,17 @@ _CURES = {
 }
 
 
+def _label(criterion: str | Criterion, stop: Stop) -> str:
+    if criterion == "auto":
+        return "score, from each row's residual" if "auto" in stop.path else "GCV"
+    return criterion_name(criterion).upper()
+
+
 def criterion_name(criterion: str | Criterion) -> str:
     """What tables and plots call a criterion."""
     return str(getattr(criterion, "__name__", criterion))
 
-# %% ../../nbs/estimators/ibr.ipynb #3eb68d52
+# %% ../../nbs/estimators/ibr.ipynb #48d63d83
 class IBRRegressor(SmoothRegressor):
     """Multivariate smoothing by iterative bias reduction.
 
@@ -67,20 +73,26 @@ class IBRRegressor(SmoothRegressor):
         their own. "auto" is 1.1, lowered if the best k is near 1 and raised if it is
         beyond floating point. It also closes wide gaps in a column, so that a far value
         does no harm. A pilot's own `bandwidth` or `penalty` overrides df.
-    criterion : str, callable or list, default "gcv"
-        "gcv", "aic", "aicc", "bic", "gmdl", "cv", or a function as in
-        `criterion_value`. Of a list, the first decides unless `aggregate` is set.
+    criterion : str, callable or list, default "auto"
+        "auto" is GCV, unless the errors are dependent or unequal, or GCV runs to its
+        bound. Or "gcv", "aic", "aicc", "bic", "gmdl", "cv", or a function
+        as in `criterion_value`. Of a list, the first decides unless `aggregate`
+        is set.
     n_iter : int, optional
         A fixed k; 1 is the pilot itself.
     formula : str, optional
         Such as "y ~ z + s(x1, x2)". All methods then take the raw table.
+    time : column name or position, or False, optional
+        The column along which errors may be serially dependent. By default it is a
+        smooth column of dates, if there is one.
     linear : column name, position or list, optional
         Columns that enter linearly, unpenalised. Categorical columns always do.
     rank : "auto", "exact" or int, default "auto"
         The number of landmarks. "auto" is exact up to 3,000 rows, and then grows the
         rank until the fit no longer depends on it. "exact" takes up to 40,000 rows.
     min_iter, max_iter, min_edf, max_edf : optional
-        Bounds on the search. By default k >= 1, and edf <= 2n/3 unless k = 1.
+        Bounds on the search. By default k >= 1, and edf <= 2n/3 unless k = 1 or
+        "auto" finds that y has little noise.
     aggregate : "median", "mean", "min", "max" or callable, optional
         Combines the k chosen by each of several criteria.
     recalculate : bool, default False
@@ -139,10 +151,11 @@ class IBRRegressor(SmoothRegressor):
         self,
         smoother: str | Smoother = "duchon",
         df: Df | str = "auto",
-        criterion: str | Criterion | Sequence[str | Criterion] = "gcv",
+        criterion: str | Criterion | Sequence[str | Criterion] = "auto",
         n_iter: int | None = None,
         *,
         formula: str | None = None,
+        time: Hashable = None,
         linear: Selection = None,
         rank: int | str = "auto",
         min_iter: int = 1,
@@ -163,6 +176,7 @@ class IBRRegressor(SmoothRegressor):
         self.criterion = criterion
         self.n_iter = n_iter
         self.formula = formula
+        self.time = time
         self.linear = linear
         self.rank = rank
         self.min_iter = min_iter
@@ -188,9 +202,6 @@ class IBRRegressor(SmoothRegressor):
             else list(given)
         )
 
-    def _uses_groups(self) -> bool:
-        return "cv" in self.criteria
-
     def design(self, training: Training) -> Design:
         """The design that this estimator's options make of the data."""
         design = Design.of(training, Terms.joint(training, self.linear))
@@ -201,7 +212,9 @@ class IBRRegressor(SmoothRegressor):
         splits = split_rows(self.cv, design)
         return CrossValidation(splits, self.cv_loss, self.cv_recalibrate, self.n_jobs)
 
-    def search(self, sample: Sample, cv: CrossValidation | None = None) -> Trial:
+    def search(
+        self, sample: Sample, cv: CrossValidation | None = None
+    ) -> Trial | IteratedFit:
         """`search_pilot` with this estimator's options, which it leaves unchanged."""
         if hasattr(self.smoother, "decompose"):
             smoother = clone(self.smoother)
@@ -227,12 +240,15 @@ class IBRRegressor(SmoothRegressor):
         design = self.design(training)
         cv = self.cross_validation(design) if "cv" in self.criteria else None
         trial = self.search(design.sample, cv)
-        fit = iterated_fit(design.sample, *trial, self.extrapolation)
+        fit = finish(design.sample, trial, self.extrapolation, training.time is None)
         stop, (smoother, df, *_), notes = fit.stop, fit.pilot, []
-        if stop.bound:
-            notes.append(f"The search for k ended on its bound, {stop.bound}.")
         flat = isinstance(self.df, str) and np.max(df) < 1.1 and stop.n_iter == 1
-        if stop.bound and not flat:  # the smoothest pilot of all is a fine answer
+        unset = stop.bound == "precision" or (
+            stop.bound == "max_edf" and not self.max_edf
+        )
+        # The smoothest pilot of all is a fine answer, and so is the default's roughest.
+        if stop.bound and not flat and not (unset and "auto" in stop.path):
+            notes.append(f"The search for k ended on its bound, {stop.bound}.")
             warn(
                 f"The criterion is lowest on the bound {stop.bound}, at k = "
                 f"{stop.n_iter:,} and edf = {fit.edf:.1f}. {_CURES[stop.bound]}",
@@ -244,11 +260,11 @@ class IBRRegressor(SmoothRegressor):
             + (f", df {df}" if smoother.uses_df else ""),
             "rank": fit.rank or "exact",
             "iterations": f"{stop.n_iter:,}" + (" (fixed)" if self.n_iter else ""),
-            criterion_name(self.criteria[0]).upper(): value,
+            _label(self.criteria[0], stop): value,
         }
         own = {criterion_name(c): stop.along(c) for c in self.criteria if callable(c)}
         return self._commit(
-            Model(design, [fit], [1.0], fit.sigma2),
+            Model(design, [fit], [1.0], fit.sigma2).allow_for_dependence(),
             "Iterative bias reduction",
             facts,
             notes,

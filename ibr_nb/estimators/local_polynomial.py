@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['LocalPolynomialRegressor']
 
-# %% ../../nbs/estimators/local_polynomial.ipynb #de2bd8d3
+# %% ../../nbs/estimators/local_polynomial.ipynb #e3c87bca
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Self
 
@@ -22,7 +23,7 @@ from .base import SmoothRegressor
 from .model import Model
 from ..smoothers.kernels import KERNELS
 
-# %% ../../nbs/estimators/local_polynomial.ipynb #cce1a9ea
+# %% ../../nbs/estimators/local_polynomial.ipynb #84dd2af5
 class LocalPolynomialRegressor(SmoothRegressor):
     """Local polynomial regression on one variable.
 
@@ -44,6 +45,9 @@ class LocalPolynomialRegressor(SmoothRegressor):
         The leave-one-out root mean squared error, or mean absolute error relative to y.
     formula : str, optional
         Such as "y ~ s(x)". All methods then take the raw table.
+    time : column name or position, or False, optional
+        The column along which errors may be serially dependent. By default it is a
+        smooth column of dates, if there is one.
     column : str or int, optional
         The predictor, if X has more than one column that varies.
     extrapolation : {"linear", "constant"}, default "linear"
@@ -76,6 +80,7 @@ class LocalPolynomialRegressor(SmoothRegressor):
         criterion: str = "rmse",
         *,
         formula: str | None = None,
+        time: Hashable = None,
         column: str | int | None = None,
         extrapolation: str = "linear",
     ):
@@ -84,6 +89,7 @@ class LocalPolynomialRegressor(SmoothRegressor):
         self.kernel = kernel
         self.criterion = criterion
         self.formula = formula
+        self.time = time
         self.column = column
         self.extrapolation = extrapolation
 
@@ -112,7 +118,7 @@ class LocalPolynomialRegressor(SmoothRegressor):
         design, given = self._design(training), self.bandwidth
         grid = None if given is None else read_bandwidths(given, max(np.size(given), 1))
         options = int(self.degree), self.kernel, self.criterion, self.extrapolation
-        fit = fit_local(design.sample, grid, *options)
+        fit = fit_local(design.sample, grid, *options, training.time is None)
         value = float(fit.scores[fit.bandwidth])
         facts = {
             "kernel": self.kernel,
@@ -120,7 +126,7 @@ class LocalPolynomialRegressor(SmoothRegressor):
             "bandwidth": fit.bandwidth,
         }
         return self._commit(
-            Model(design, [fit], [1.0], fit.sigma2),
+            Model(design, [fit], [1.0], fit.sigma2).allow_for_dependence(),
             "Local polynomial regression",
             facts | {f"leave-one-out {self.criterion}": value},
             [],

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['Function', 'Model']
 
-# %% ../../nbs/estimators/model.ipynb #245897be
+# %% ../../nbs/estimators/model.ipynb #ea4d3ce3
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from ..data.terms import Design, Terms
 from ..data.training import Reader
 from ..fitting.variance import VarianceFunction
 from ..inference.coefficients import Coefficients, Covariance, half_width
+from ..inference.dependence import Correlation, DependentNoise
 from ..inference.fit import Errors, Fit
 from ..inference.linear import Residuals
 from ..inference.predictor import Predictor
@@ -78,7 +80,7 @@ class Function:
         gradient[:, list(terms.schema.categories)] = np.nan
         return gradient
 
-# %% ../../nbs/estimators/model.ipynb #9925a04f
+# %% ../../nbs/estimators/model.ipynb #85a6e2e9
 @dataclass(eq=False)
 class Model:
     """The weighted average of `fits` to a `design`.
@@ -92,6 +94,8 @@ class Model:
         The error variance, in standardised units.
     robust : Covariance, optional
         Of the linear terms, in the same units, if it is not the fits' own.
+    noise : DependentNoise, optional
+        Set by `allow_for_dependence`.
 
     Examples
     --------
@@ -106,9 +110,26 @@ class Model:
     weights: Sequence[float]
     sigma2: float
     robust: Covariance | None = field(default=None, repr=False)
+    noise: DependentNoise | None = field(default=None, repr=False)
 
     def __getstate__(self) -> dict[str, object]:
         return {own.name: getattr(self, own.name) for own in fields(self)}
+
+    def allow_for_dependence(self) -> Self:
+        """The model with its errors' correlation estimated, if the rows have tags."""
+        if not (sample := self.design.sample).dependent:
+            return self
+
+        def smooth(Y: Array) -> Array:
+            return self._average([fit.linear.smooth(Y) for fit in self.fits])
+
+        noise = DependentNoise.estimate(sample, self.residuals.values, self.edf, smooth)
+        return replace(self, noise=noise, sigma2=noise.sigma2) if noise else self
+
+    @property
+    def correlation(self) -> Correlation | None:
+        """That of the errors, unless they are independent."""
+        return self.noise.correlation if self.noise else None
 
     def _average(self, results: Sequence[Array] | Sequence[float]) -> Array:
         return np.tensordot(self.weights, results, 1)
@@ -132,7 +153,8 @@ class Model:
     @property
     def df_resid(self) -> float:
         """The residual degrees of freedom."""
-        return float(np.dot(self.weights, [fit.df_resid for fit in self.fits]))
+        own = float(np.dot(self.weights, [fit.df_resid for fit in self.fits]))
+        return self.noise.df if self.noise else own
 
     @property
     def sigma(self) -> float:
@@ -174,12 +196,14 @@ class Model:
 
     @cached_property
     def _constant_errors(self) -> list[Errors]:
-        return [fit.errors(self.sigma2) for fit in self.fits]
+        return [fit.errors(self.sigma2, None, self.correlation) for fit in self.fits]
 
     @cached_property
     def _varying_errors(self) -> list[Errors]:
         relative = self.variance_function(self.design.sample.rows.gather().points)
-        return [fit.errors(self.sigma2, relative) for fit in self.fits]
+        return [
+            fit.errors(self.sigma2, relative, self.correlation) for fit in self.fits
+        ]
 
     def errors(self, variance: str) -> list[Errors]:
         """Each fit's errors, if their variance is "constant" or "varying"."""

@@ -60,7 +60,7 @@ def forward_search(
             break
     return path[:size], steps
 
-# %% ../../nbs/estimators/selection.ipynb #bedc0334
+# %% ../../nbs/estimators/selection.ipynb #cb1701ac
 Joint = IBRRegressor | AutoIBRRegressor
 
 
@@ -103,6 +103,8 @@ def _score(
         model = _refit(estimator, design, subset)[0]
     except UnreachableDf:  # these columns cannot carry the pilot, so they cannot win
         return np.inf
+    if criterion == "auto":
+        return model.criterion_value_
     rows, n = design.training.rows.gather(), design.sample.n
     w = rows.w * n / rows.w.sum()
     rss, total = w @ model.residuals_**2, w @ rows.y**2
@@ -116,16 +118,21 @@ class ForwardSelector(SelectorMixin, SmoothRegressor):
     ----------
     estimator : IBRRegressor or AutoIBRRegressor, optional
         Fitted to each candidate set; `IBRRegressor()` by default.
-    criterion : str or callable, default "gcv"
-        Compares the sets: "gcv", "aic", "aicc", "bic", "gmdl", a function as in
+    criterion : str or callable, default "auto"
+        Compares the sets. "auto" is GCV, or the score that took its place in the
+        estimator. Or "gcv", "aic", "aicc", "bic", "gmdl", a function as in
         `criterion_value`, or "cv" with an `IBRRegressor`'s own folds and loss.
     formula : str, optional
         Such as "y ~ z + s(x1, x2)". All methods then take the raw table.
+    time : column name or position, or False, optional
+        The column along which errors may be serially dependent. By default it is a
+        smooth column of dates, if there is one.
     max_features : int, optional
         Stop after this many smooth columns.
-    patience : int or None, default 0
+    patience : int or None, default 5
         Steps to try after one that fails to improve; the best step is kept. 0 is the
-        paper's rule. Use `None`, the whole path, if columns may matter only together.
+        paper's rule. Looking further finds columns that matter only together; `None`
+        follows the whole path.
     n_jobs : int, optional
         Candidates fitted at once, through joblib.
 
@@ -157,16 +164,18 @@ class ForwardSelector(SelectorMixin, SmoothRegressor):
     def __init__(
         self,
         estimator: Joint | None = None,
-        criterion: str | Criterion = "gcv",
+        criterion: str | Criterion = "auto",
         *,
         formula: str | None = None,
+        time: Hashable = None,
         max_features: int | None = None,
-        patience: int | None = None,
+        patience: int | None = 5,
         n_jobs: int | None = None,
     ) -> None:
         self.estimator = estimator
         self.criterion = criterion
         self.formula = formula
+        self.time = time
         self.max_features = max_features
         self.patience = patience
         self.n_jobs = n_jobs
@@ -177,21 +186,14 @@ class ForwardSelector(SelectorMixin, SmoothRegressor):
             raise ValueError(
                 "estimator must be an IBRRegressor or an AutoIBRRegressor."
             )
-        if base.formula is not None:
+        if base.formula is not None or base.time is not None:
             raise ValueError(
-                "Give the formula to ForwardSelector, not to its estimator."
+                "Give formula and time to ForwardSelector, not to its estimator."
             )
         if not callable(self.criterion):
             extra = ["cv"] if isinstance(base, IBRRegressor) else []
-            check_choice("criterion", self.criterion, [*CRITERIA, *extra])
+            check_choice("criterion", self.criterion, ["auto", *CRITERIA, *extra])
         return base
-
-    def _uses_groups(self) -> bool:
-        base = self._base()
-        return isinstance(base, IBRRegressor) and "cv" in [
-            self.criterion,
-            *base.criteria,
-        ]
 
     def fit_training(self, training: Training) -> Self:
         base, most = self._base(), self.max_features
@@ -200,7 +202,9 @@ class ForwardSelector(SelectorMixin, SmoothRegressor):
             check_count("patience", self.patience, 0)
         design = base.design(training)
         design.sample.require_smooth()
-        cv = base.cross_validation(design) if self._uses_groups() else None
+        cv = None
+        if isinstance(base, IBRRegressor) and "cv" in [self.criterion, *base.criteria]:
+            cv = base.cross_validation(design)
         chosen, steps = forward_search(
             partial(_score, base, design, self.criterion, cv),
             design.sample.scaling.smooth.tolist(),

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['SemiparametricRegressor']
 
-# %% ../../nbs/estimators/semiparametric.ipynb #3f17ac1f
+# %% ../../nbs/estimators/semiparametric.ipynb #4ba60d20
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Self
 
@@ -16,9 +17,10 @@ from numpy.typing import ArrayLike
 from ..additive.bandwidths import SELECTORS, Selector, read_bandwidths
 from ..additive.curves import Curves
 from ..additive.engine import Backfitted, fit_additive
+from ..additive.identification import Unidentified
 from ..additive.problem import AdditiveFit, AdditiveProblem
 from ..additive.solver import Method
-from ..data.options import brief, check_choice, check_count
+from ..data.options import brief, check_choice, check_count, warn
 from ..data.tables import Selection, Table
 from ..data.terms import Design, Terms
 from ..data.training import Training
@@ -33,7 +35,7 @@ from ibr_nb.inference.coefficients import (
 from ..numerics.arrays import Array
 from ..smoothers.kernels import KERNELS
 
-# %% ../../nbs/estimators/semiparametric.ipynb #3f1a1894
+# %% ../../nbs/estimators/semiparametric.ipynb #989587ce
 def _read_targets(targets: Selection, design: Design) -> list[int] | None:
     """The targets' positions among the sample's linear columns."""
     if targets is None:
@@ -54,15 +56,21 @@ def _read_targets(targets: Selection, design: Design) -> list[int] | None:
 
 
 def _covariance(
-    design: Design, fit: AdditiveFit, pilot: AdditiveFit, kind: str
+    model: Model, fit: AdditiveFit, pilot: AdditiveFit, kind: str
 ) -> Covariance:
     """That of the standardised slopes of `fit`, from the residuals of `pilot`."""
-    a = fit.coefficient_weights() * (fit.z_scale / design.sample.y_scale)
+    design, a = model.design, fit.coefficient_weights() * fit.z_scale
+    if model.noise and kind != "cluster":
+        a /= np.sqrt(fit.weights)[:, None]
+        return Covariance(
+            model.sigma2 * a.T @ model.noise.correlation.times(a), model.df_resid
+        )
+    a /= design.sample.y_scale
     return coefficient_covariance(
         a, pilot.errors, pilot.residual_df, kind, design.groups
     )
 
-# %% ../../nbs/estimators/semiparametric.ipynb #8416b802
+# %% ../../nbs/estimators/semiparametric.ipynb #11a6c168
 class SemiparametricRegressor(SmoothRegressor):
     """Linear effects, adjusted for a sum of smooth curves in other columns.
 
@@ -83,16 +91,23 @@ class SemiparametricRegressor(SmoothRegressor):
         coefficients; "undersmoothed" is GCV, narrowed only if that would bias them.
         "auto" is "double_smoothing" for backfitting and "gcv" for Speckman's method,
         but "undersmoothed" if a smooth column has a long tail. With no linear term
-        it is "gcv". Or give one number per smooth column, in its units, or a function
-        from an `AdditiveProblem` to those numbers.
+        it is "gcv". It turns to "cv" if the errors' variances differ enough to mislead
+        GCV, and to "whitened", which is GCV for dependent errors, given `groups` or
+        `time`. Or give one number per smooth column, in its units, or a function from
+        an `AdditiveProblem` to those numbers.
         A window's standard deviation is never below half the distance to the third
         nearest row.
     formula : str, optional
         Such as "y ~ z + s(x1) + s(x2)". All methods then take the raw table.
+    time : column name or position, or False, optional
+        The column along which errors may be serially dependent. By default it is a
+        smooth column of dates, if there is one.
     targets : list of str or int, optional
         The linear columns or coefficients that the selector serves; all by default.
+        If one that is named is not identified, `fit` refuses; others are left out.
     covariance : {"hc3", "classical", "cluster"}, default "hc3"
-        The standard errors of the coefficients; "cluster" needs `groups` in `fit`.
+        The standard errors of the coefficients. With `groups` in `fit`, "hc3"
+        becomes "cluster". Otherwise dependent errors use their fitted correlation.
     degree : {0, 1, 2}, default 1
     kernel : {"gaussian", "epanechnikov", "quartic", "uniform", "tricube"}
         A bandwidth is the Gaussian's standard deviation, or the others' half-width.
@@ -138,6 +153,7 @@ class SemiparametricRegressor(SmoothRegressor):
         bandwidth: str | ArrayLike | Selector = "auto",
         *,
         formula: str | None = None,
+        time: Hashable = None,
         targets: Selection = None,
         covariance: str = "hc3",
         degree: int = 1,
@@ -148,14 +164,12 @@ class SemiparametricRegressor(SmoothRegressor):
         self.method = method
         self.bandwidth = bandwidth
         self.formula = formula
+        self.time = time
         self.targets = targets
         self.covariance = covariance
         self.degree = degree
         self.kernel = kernel
         self.extrapolation = extrapolation
-
-    def _uses_groups(self) -> bool:
-        return self.covariance == "cluster"
 
     def _check(self, training: Training) -> None:
         check_choice("method", self.method, ["speckman", "backfit"])
@@ -165,7 +179,7 @@ class SemiparametricRegressor(SmoothRegressor):
         check_choice("extrapolation", self.extrapolation, ["linear", "constant"])
         if isinstance(self.bandwidth, str):
             check_choice("bandwidth", self.bandwidth, ["auto", *SELECTORS])
-        if self.covariance == "cluster" and training.groups is None:
+        if self.covariance == "cluster" and not training.grouped:
             raise ValueError("covariance='cluster' needs fit(..., groups=...).")
         formula = training.reader.formula
         if formula and any(len(group) > 1 for group in formula.smooths):
@@ -174,23 +188,53 @@ class SemiparametricRegressor(SmoothRegressor):
                 "s(x1) + s(x2), or use IBRRegressor for s(x1, x2)."
             )
 
-    def fit_training(self, training: Training) -> Self:
-        self._check(training)
-        terms = Terms.sort(training, self.smooth, least_values=5)
-        design = Design.of(training, terms)
-        sample, scaling, rule = design.sample, design.sample.scaling, self.bandwidth
+    def _solve(self, design: Design) -> tuple[Backfitted, AdditiveFit, AdditiveFit]:
+        terms, scaling, rule = design.terms, design.sample.scaling, self.bandwidth
         if not (isinstance(rule, str) or callable(rule)):
             rule = read_bandwidths(rule, len(terms.smooth))[scaling.smooth]
-        fit, solved, pilot = fit_additive(
-            sample,
+        return fit_additive(
+            design.sample,
             Method(self.method, int(self.degree), self.kernel),
             rule,
             [terms.linear_names[j] for j in scaling.linear],
             _read_targets(self.targets, design),
             self.extrapolation,
+            check_serial=design.training.time is None,
         )
-        robust = _covariance(design, solved, pilot, self.covariance)
-        model = Model(design, [fit], [1.0], fit.sigma2, robust)
+
+    def _targeted(self, design: Design) -> set[str]:
+        """The coefficients that the model is for, and that must not be dropped."""
+        names = [design.terms.linear_names[j] for j in design.sample.scaling.linear]
+        if (targets := _read_targets(self.targets, design)) is not None:
+            return {names[j] for j in targets}
+        chosen = self.smooth is not None or self.formula is not None
+        return set(names) if chosen and len(design.terms.linear) == 1 else set()
+
+    def fit_training(self, training: Training) -> Self:
+        self._check(training)
+        terms = Terms.sort(training, self.smooth, least_values=5)
+        targeted = self._targeted(design := Design.of(training, terms))
+        while True:
+            try:
+                fit, solved, pilot = self._solve(design)
+                break
+            except Unidentified as error:
+                if targeted & set(error.involved) or not error.spare:
+                    raise ValueError(
+                        f"{error} Drop a column, or smooth more."
+                    ) from None
+                warn(f"{error} {brief(error.spare)[1:-1]} is left out.")
+                terms = replace(terms, dropped=[*terms.dropped, *error.spare])
+                design = Design.of(training, terms)
+        sample, scaling = design.sample, design.sample.scaling
+        kind = (
+            "cluster"
+            if training.grouped and self.covariance == "hc3"
+            else self.covariance
+        )
+        model = Model(design, [fit], [1.0], fit.sigma2).allow_for_dependence()
+        model = replace(model, robust=_covariance(model, solved, pilot, kind))
+        errors = "from the correlation" if model.noise and kind != "cluster" else kind
         covariance = model.coefficients.covariance.matrix
         intercept = (
             sample.y_centre - scaling.centre[sample.d : -1] @ solved.coefficients
@@ -201,10 +245,10 @@ class SemiparametricRegressor(SmoothRegressor):
         return self._commit(
             model,
             "Semiparametric additive model",
-            facts | {"standard errors": self.covariance, "intercept": float(intercept)},
+            facts | {"standard errors": errors, "intercept": float(intercept)},
             fit.notes,
             _fit=fit,
-            _kind=self.covariance,
+            _kind=kind,
             coef_=np.nan_to_num(model.coefficients.estimate),
             coef_covariance_=covariance,
             coef_se_=np.sqrt(covariance.diagonal()),
@@ -287,7 +331,7 @@ class SemiparametricRegressor(SmoothRegressor):
         for factor in read_bandwidths(factors, np.size(factors), "factors"):
             if (fit := problem.fit(own.bandwidths * factor)).sound:
                 slopes = fit.coefficients * fit.z_scale / own.sample.y_scale
-                covariance = _covariance(design, fit, pilot, self._kind)
+                covariance = _covariance(self.model_, fit, pilot, self._kind)
                 table = Coefficients.of(design, slopes, covariance).table(level)
                 for term in table.drop(columns=["t", "p"]).dropna().itertuples():
                     rows.append((factor, fit.edf, *term))

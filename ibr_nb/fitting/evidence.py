@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Learned', 'learn']
 
-# %% ../../nbs/fitting/evidence.ipynb #194ccdcb
+# %% ../../nbs/fitting/evidence.ipynb #9548e46d
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,12 +13,13 @@ import numpy as np
 from scipy.linalg import blas, block_diag, cho_factor, cho_solve, eigh, inv, lapack
 
 from ..data.rows import Block
+from ..inference.dependence import Correlation
 from ..numerics.arrays import Array
 from ..numerics.linalg import checked, dot, orthonormalizer
 from ..numerics.memory import require_memory
 from ..smoothers.learned import Derivatives, LearnedPilot
 
-# %% ../../nbs/fitting/evidence.ipynb #ef94607d
+# %% ../../nbs/fitting/evidence.ipynb #6afc70e9
 _LEAST_NOISE = 1e-8  # of var(y); keeps the matrix invertible when y has no noise
 
 
@@ -36,7 +37,9 @@ class _Point(NamedTuple):
 class _Posterior:
     """Minus the log posterior of a pilot's parameters, given some rows."""
 
-    def __init__(self, pilot: LearnedPilot, rows: Block) -> None:
+    def __init__(
+        self, pilot: LearnedPilot, rows: Block, correlation: Correlation | None = None
+    ) -> None:
         X, terms = pilot.warped(rows.X), pilot.terms
         self.families = [term.on(X) for term in terms]
         self.starts = np.cumsum([1, *(len(term.mean) for term in terms[:-1])])
@@ -44,13 +47,19 @@ class _Posterior:
         self.precision = inv(block_diag(9.0, *(term.covariance for term in terms)))
         T = np.hstack([pilot.null_space(rows.X), rows.Z])
         self.columns = np.column_stack([dot(T, orthonormalizer(T)), rows.y])
-        self.w = rows.w
+        self.w, self.noise = rows.w, None
+        if correlation and rows.tags is not None:  # V = K + sigma^2 times this matrix
+            sd = np.diag(rows.w**-0.5)
+            self.noise = sd.diagonal()[:, None] * correlation.on(rows.tags).times(sd)
 
     def at(self, theta: Array) -> _Point | None:
         """The cost and what its derivatives need; `None` if V is singular."""
         parts = np.split(theta, self.starts)[1:]
         kernels = [f(part) for f, part in zip(self.families, parts, strict=True)]
-        V = np.diag((np.exp(theta[0]) + _LEAST_NOISE) / self.w)
+        if self.noise is None:
+            V = np.diag((np.exp(theta[0]) + _LEAST_NOISE) / self.w)
+        else:
+            V = np.exp(theta[0]) * self.noise + np.diag(_LEAST_NOISE / self.w)
         for K, _ in kernels:
             V += K
         L, failed = lapack.dpotrf(V.T, lower=1, overwrite_a=1)
@@ -73,10 +82,14 @@ class _Posterior:
         lower = blas.dsyrk(-1.0, point.null, 1.0, lower, lower=1, overwrite_c=1)
         P = np.add(lower, lower.T, order="C")
         np.fill_diagonal(P, lower.diagonal())
-        a, noise = point.a, np.exp(point.theta[0]) / self.w
+        a, sigma2 = point.a, np.exp(point.theta[0])
+        if self.noise is None:
+            own, own_trace = a / self.w[:, None], np.sum(P.diagonal() / self.w)
+        else:
+            own, own_trace = dot(self.noise, a), np.sum(P * self.noise)
         columns, traces = zip(*(d(P, a) for d in point.derivatives), strict=True)
-        U = np.hstack([noise[:, None] * a, *columns])
-        trace = np.concatenate([[noise @ P.diagonal()], *traces])
+        U = np.hstack([sigma2 * own, *columns])
+        trace = np.concatenate([[sigma2 * own_trace], *traces])
         downhill = (dot(a.T, U)[0] - trace) / 2
         downhill -= self.precision @ (point.theta - self.mean)
         PU = lapack.dpotrs(point.factor, U, lower=1)[0]
@@ -85,7 +98,7 @@ class _Posterior:
         values = np.maximum(values, 1e-13 * abs(values).max())  # against rounding
         return downhill, dot(vectors * values, vectors.T), PU, P.diagonal()
 
-# %% ../../nbs/fitting/evidence.ipynb #d670df4a
+# %% ../../nbs/fitting/evidence.ipynb #7b39ac65
 @dataclass(frozen=True)
 class Learned:
     """A pilot fitted to some rows by `learn`.
@@ -127,12 +140,15 @@ def _descend(posterior: _Posterior, point: _Point, step: Array) -> _Point | None
     return None
 
 
-def learn(pilot: LearnedPilot, rows: Block) -> Learned:
+def learn(
+    pilot: LearnedPilot, rows: Block, correlation: Correlation | None = None
+) -> Learned:
     """Move `pilot` to the parameters that are most probable given standardised `rows`.
 
     The search starts at the pilot's own `theta` and `penalty`, and takes at most 15
     steps of O(n^3) each. Above 450 rows it takes those on every j-th row, so the rows
     should be sorted by their content, and then at most 4 on all of them.
+    `correlation` is the errors', if they are dependent.
 
     >>> from ibr_nb import Sample
     >>> from ibr_nb.smoothers.learned import Radial
@@ -145,8 +161,11 @@ def learn(pilot: LearnedPilot, rows: Block) -> Learned:
     n, steps = len(rows.y), 15
     require_memory(14 * n * n, f"Learning from {n:,} rows", "Lower subsample.")
     if n > 450:
-        pilot, steps = learn(pilot, rows.take(slice(0, n, n // 450 + 1))).pilot, 4
-    posterior = _Posterior(pilot, rows)
+        pilot, steps = (
+            learn(pilot, rows.take(slice(0, n, n // 450 + 1)), correlation).pilot,
+            4,
+        )
+    posterior = _Posterior(pilot, rows, correlation)
     theta = np.concatenate([[np.log(pilot.penalty or 0.135)], *pilot.parts()])
     while (point := posterior.at(theta)) is None:
         theta[0] += 3  # enough noise makes any kernel matrix invertible

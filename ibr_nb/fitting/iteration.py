@@ -48,7 +48,7 @@ def beta_closed_form(S: Array, y: Array, n_iter: int) -> Array:
     step[:n, n] = y
     return np.linalg.matrix_power(step, check_count("n_iter", n_iter))[:n, n]
 
-# %% ../../nbs/fitting/iteration.ipynb #73ac0502
+# %% ../../nbs/fitting/iteration.ipynb #21ebf168
 class Pilot(NamedTuple):
     """A smoother with its `df`, the `rank` asked of it, and the filter's name."""
 
@@ -71,9 +71,7 @@ class Pilot(NamedTuple):
     ) -> SpectralFit:
         """The linear fit after `k` iterations."""
         spectrum = spectrum or self.decompose(sample).spectrum
-        return SpectralFit(
-            spectrum, self.filters(spectrum, k), k, sample.rows, sample.d
-        )
+        return SpectralFit(spectrum, self.filters(spectrum, k), k, sample)
 
 
 @dataclass(eq=False)

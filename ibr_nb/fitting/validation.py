@@ -26,7 +26,7 @@ from ..inference.predictor import Domain, most_variance, trust
 from ..numerics.arrays import Array, Index
 from ..numerics.jobs import run_all
 
-# %% ../../nbs/fitting/validation.ipynb #a14227fe
+# %% ../../nbs/fitting/validation.ipynb #c1a80506
 Split: TypeAlias = tuple[Index, Index]
 #: A number of folds, a scikit-learn splitter, or (train, test) pairs.
 Folds: TypeAlias = int | BaseCrossValidator | Iterable[Split]
@@ -48,12 +48,14 @@ def even_folds(sample: Sample, count: int) -> list[Split]:
 
 def split_rows(cv: Folds, design: Design) -> list[Split]:
     """The splits of `cv`, as positions in the sample; copies follow their first row."""
-    groups = design.training.groups
     if isinstance(cv, Integral):
-        if groups is None:
+        if not design.training.grouped:
             return even_folds(design.sample, int(cv))
         cv = GroupKFold(cv)
     rows = design.training.rows.gather()
+    groups = (
+        rows.tags[:, 0] if design.training.grouped and rows.tags is not None else None
+    )
     place = np.full(len(rows.y), -1)
     place[design.first] = np.arange(design.sample.n)
     splits = (

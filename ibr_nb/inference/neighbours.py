@@ -14,12 +14,12 @@ from scipy.spatial import KDTree
 from ..data.sample import Sample
 from ..numerics.arrays import Array, Index
 
-# %% ../../nbs/inference/neighbours.ipynb #2289061f
+# %% ../../nbs/inference/neighbours.ipynb #247363b4
 def pair_sums(e: Array, cells: Index) -> tuple[float, float]:
     """The sum of products over the pairs of rows that share a cell, and their number."""
     sizes = np.bincount(cells)
     products = np.sum(np.bincount(cells, e) ** 2) - e @ e
-    return products / 2, sizes @ (sizes - 1) / 2
+    return float(products / 2), float(sizes @ (sizes - 1) / 2)
 
 
 def evident_share(e: Array, cells: Index) -> float:

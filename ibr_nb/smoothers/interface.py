@@ -67,7 +67,7 @@ class Expansion(ABC):
         smooth = self.values(X, coefficients[:p])
         return smooth + dot(Z, coefficients[p:]) if Z.shape[1] else smooth
 
-# %% ../../nbs/smoothers/interface.ipynb #afb3ed90
+# %% ../../nbs/smoothers/interface.ipynb #19a53cba
 PROBES = 15
 #: A pilot's smoothness: one number, or one for each smooth column.
 Df: TypeAlias = float | Sequence[float] | Array
@@ -145,6 +145,8 @@ class Projection:
         The coordinates of pure noise. With q = 0, every prediction is trusted.
     misfit : callable
         From q fits' coordinates, (r, q), to their weighted residual sums of squares.
+    fitted : callable, optional
+        From the same to their values at the rows, if that is cheaper than predicting.
 
     Examples
     --------
@@ -158,6 +160,7 @@ class Projection:
     coordinates: Array
     probes: Array
     misfit: Callable[[Array], Array]
+    fitted: Callable[[Array], Array] | None = None
 
     def rss(self, filters: Array) -> Array:
         """The weighted residual sum of squares for each column of `filters`, (r, q)."""

@@ -110,7 +110,7 @@ class _Ratio(Expansion):
             - slopes[..., -1:] * (dot(K, coefficients) / degree)[:, None]
         )
 
-# %% ../../nbs/smoothers/kernel_pilot.ipynb #c798395e
+# %% ../../nbs/smoothers/kernel_pilot.ipynb #b18af37d
 _PRECISION = 1e-13
 
 
@@ -148,7 +148,9 @@ def _exact(sample: Sample, bandwidth: Array, kernel: str) -> Projection:
         return np.sum((Y[:, :1] - eigen.combine(G)) ** 2 / degree, axis=0)
 
     spectrum = Spectrum(np.minimum(eigen.values, 1), ratio, coefficients, False)
-    return Projection(spectrum, c[:, 0], c[:, 1:], rss)
+    return Projection(
+        spectrum, c[:, 0], c[:, 1:], rss, lambda G: eigen.combine(G) / root
+    )
 
 # %% ../../nbs/smoothers/kernel_pilot.ipynb #c292332c
 def _low_rank(sample: Sample, bandwidth: Array, marks: Landmarks) -> Projection:

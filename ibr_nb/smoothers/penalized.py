@@ -60,7 +60,7 @@ class _Sum(Expansion):
             X, self.centres, delta
         ) + self.pilot.null_gradient(X, a)
 
-# %% ../../nbs/smoothers/penalized.ipynb #aeb28b05
+# %% ../../nbs/smoothers/penalized.ipynb #59139c1f
 @dataclass(frozen=True, kw_only=True)
 class _Modes(Spectrum):
     """A spectrum that can be given another penalty; the null space comes first."""
@@ -144,7 +144,10 @@ def _exact(pilot: "PenalizedSmoother", sample: Sample) -> Projection:
     y = root * rows.y[:, None]
     y = y - dot(Q, c0 := dot(Q.T, y))
     c = eigen.project(y)
-    return _project(modes, np.vstack([c0, c])[:, 0], np.sum(y**2) - np.sum(c**2))
+    found = _project(modes, np.vstack([c0, c])[:, 0], np.sum(y**2) - np.sum(c**2))
+    return replace(
+        found, fitted=lambda G: (dot(Q, G[:M]) + eigen.combine(G[M:])) / root
+    )
 
 # %% ../../nbs/smoothers/penalized.ipynb #1d799b71
 def _low_rank(pilot: "PenalizedSmoother", sample: Sample, rank: int) -> Projection:

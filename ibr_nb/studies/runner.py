@@ -26,11 +26,7 @@ from ..data.options import check_choice, check_count
 from ..numerics.jobs import progress
 from ..numerics.linalg import one_thread
 
-# %% ../../nbs/studies/runner.ipynb #0c3347d7
-# Parameters that are newer than the cache's format. Unset, they change no key.
-_NEWER = {"formula"}
-
-
+# %% ../../nbs/studies/runner.ipynb #642bc6e4
 def _describe(value: Any) -> object:
     """What identifies a value that JSON cannot write, the same in every process."""
     if isinstance(value, np.generic):
@@ -40,17 +36,39 @@ def _describe(value: Any) -> object:
     if hasattr(value, "__qualname__"):
         return value.__qualname__
     if hasattr(value, "get_params"):
-        options = value.get_params(deep=False)
-        if type(value).__module__.startswith("ibr_nb."):
-            options = {
-                k: v for k, v in options.items() if k not in _NEWER or v is not None
-            }
-        return [type(value), options]
+        return [type(value), value.get_params(deep=False)]
     return joblib.hash(value)
 
 
-def _digest(*parts: object) -> str:
-    text = json.dumps(parts, default=_describe, sort_keys=True)
+# Version 1 of the cache hashed every parameter of release 0.1.0. These are the defaults
+# that have changed since, and `None` stands for a parameter that did not exist.
+_AS_IN_VERSION_1: dict[str, dict[object, object]] = {
+    "formula": {None: None},
+    "time": {None: None},
+    "criterion": {"auto": "gcv"},
+    "patience": {5: 0},
+}
+
+
+def _describe_as_version_1(value: Any) -> object:
+    if not (
+        hasattr(value, "get_params") and type(value).__module__.startswith("ibr_nb.")
+    ):
+        return _describe(value)
+    options = value.get_params(deep=False)
+    for name, earlier in _AS_IN_VERSION_1.items():
+        if (
+            isinstance(now := options.get(name, []), str | int | None)
+            and now in earlier
+        ):
+            options[name] = earlier[now]
+            if now is None:
+                del options[name]
+    return [type(value), options]
+
+
+def _digest(*parts: object, describe: Callable[[Any], object] = _describe) -> str:
+    text = json.dumps(parts, default=describe, sort_keys=True)
     return sha256(text.encode()).hexdigest()[:32]
 
 # %% ../../nbs/studies/runner.ipynb #34ba2eac
@@ -81,7 +99,7 @@ def _run_replicate(
                 outcomes[key] = {"error": f"{type(error).__name__}: {error}"}
     return outcomes
 
-# %% ../../nbs/studies/runner.ipynb #8a2a918f
+# %% ../../nbs/studies/runner.ipynb #2eb69115
 def _open_cache(path: str | Path | None) -> sqlite3.Connection:
     if path is not None:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
@@ -164,6 +182,12 @@ def run_study(
         with store:
             store.executemany("DELETE FROM runs WHERE method = ?", [[m] for m in redo])
         saved = dict(store.execute("SELECT key, outcome FROM runs"))
+        for name, method in methods.items():  # runs stored under a version 1 key
+            earlier = _digest(
+                name, method, draw, score, describe=_describe_as_version_1
+            )
+            for data in (data for *_, data in plan if data + earlier in saved):
+                saved.setdefault(data + labels[name], saved[data + earlier])
         jobs, names = [], {}
         for setting, _, data in plan:
             keys = {data + label: name for name, label in labels.items()}
