@@ -30,10 +30,12 @@ website:
           - smoothers/penalized.ipynb
           - smoothers/spline.ipynb
           - fitting/stopping.ipynb
+          - fitting/scores.ipynb
           - fitting/engine.ipynb
           - fitting/iteration.ipynb
           - estimators/ibr.ipynb
           - smoothers/low_rank.ipynb
+          - fitting/series.ipynb
       - section: Learning the pilot
         contents:
           - smoothers/learned.ipynb
@@ -63,12 +65,16 @@ website:
           - inference/predictor.ipynb
           - inference/uncertainty.ipynb
           - inference/fit.ipynb
+          - inference/new_ground.ipynb
+          - inference/neighbours.ipynb
+          - inference/dependence.ipynb
           - fitting/variance.ipynb
           - inference/coefficients.ipynb
           - inference/support.ipynb
       - section: Practice
         contents:
           - data/columns.ipynb
+          - data/gaps.ipynb
           - data/formulas.ipynb
           - estimators/selection.ipynb
           - plots/model.ipynb

@@ -5,17 +5,18 @@
 # %% auto #0
 __all__ = ['Unidentified', 'check_identified', 'fit_or_refuse', 'concurvity_remarks']
 
-# %% ../../nbs/additive/identification.ipynb #80d1aaab
+# %% ../../nbs/additive/identification.ipynb #4f3a5045
 from collections.abc import Iterable, Sequence
 from typing import Self
 
 import numpy as np
+from scipy.linalg import qr
 
 from .problem import AdditiveFit, AdditiveProblem
 from ..data.options import brief
 from ..numerics.arrays import Array
 
-# %% ../../nbs/additive/identification.ipynb #a85247af
+# %% ../../nbs/additive/identification.ipynb #2c89a131
 class Unidentified(ValueError):
     """Some terms cannot be told apart: those `involved`, unless `spare` are dropped."""
 
@@ -57,14 +58,13 @@ def check_identified(
     values, vectors = np.linalg.eigh(problem.path.correlation)
     if (null := values < 1e-11).any():
         names = [*smooth, *linear]
-        repeats = np.linalg.qr(
-            vectors.T * values.clip(0)[:, None] ** 0.5, "r"
-        ).diagonal()
+        # What each column adds to those before it.
+        (R,) = qr(vectors.T * np.sqrt(values.clip(0))[:, None], mode="r")
         raise Unidentified.of(
             "Columns {} are collinear: one is a copy or a linear combination of the "
             "others, so their effects cannot be told apart.",
             _which(names, abs(vectors[:, null]).max(axis=1) > 1e-4),
-            _which(names, abs(repeats) < 1e-5)[:1],
+            _which(names, abs(R.diagonal()) < 1e-5)[:1],
         )
     if not (smooth and linear):
         return []

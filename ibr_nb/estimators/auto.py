@@ -36,23 +36,21 @@ from ibr_nb.fitting.stack import (
 from ..numerics.arrays import Array
 from ..numerics.jobs import run_all
 
-# %% ../../nbs/estimators/auto.ipynb #0aa65cee
+# %% ../../nbs/estimators/auto.ipynb #7799fdc0
 @dataclass(eq=False, kw_only=True)
 class StackedModel(Model):
     """A `Model` whose errors allow for its pilots having been learned.
 
-    `inflation` is 1 + l / edf, and `left_out` the mean square of the left-out errors.
+    `inflation` is 1 + l / edf.
     """
 
     inflation: float
-    left_out: float
 
-    def squared_error(self, P: Array, variance: str) -> Array:
+    def formula_error(self, variance: str, P: Array) -> Array:
         each = np.array([fit.predictor.predict(P) for fit in self.fits])
         disagreement = self.weights @ (each - self.weights @ each) ** 2
-        total = self.inflation * super().squared_error(P, variance) + disagreement
-        least = max(self.left_out - self.sigma2, 0) * self.edf / self.design.sample.n
-        return np.maximum(0.75 * total, least)
+        total = self.inflation * super().formula_error(variance, P) + disagreement
+        return 0.75 * total
 
     @cached_property
     def relevance(self) -> Array:

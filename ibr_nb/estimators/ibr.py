@@ -55,7 +55,7 @@ def criterion_name(criterion: str | Criterion) -> str:
     """What tables and plots call a criterion."""
     return str(getattr(criterion, "__name__", criterion))
 
-# %% ../../nbs/estimators/ibr.ipynb #48d63d83
+# %% ../../nbs/estimators/ibr.ipynb #37413171
 class IBRRegressor(SmoothRegressor):
     """Multivariate smoothing by iterative bias reduction.
 
@@ -262,9 +262,12 @@ class IBRRegressor(SmoothRegressor):
             "iterations": f"{stop.n_iter:,}" + (" (fixed)" if self.n_iter else ""),
             _label(self.criteria[0], stop): value,
         }
+        model = Model(design, [fit], [1.0], fit.sigma2)
+        if "auto" in stop.path and not design.sample.dependent:
+            model.left_out = np.exp(value) / design.sample.y_scale**2
         own = {criterion_name(c): stop.along(c) for c in self.criteria if callable(c)}
         return self._commit(
-            Model(design, [fit], [1.0], fit.sigma2).allow_for_dependence(),
+            model.allow_for_dependence(),
             "Iterative bias reduction",
             facts,
             notes,

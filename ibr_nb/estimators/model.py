@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['Function', 'Model']
 
-# %% ../../nbs/estimators/model.ipynb #ea4d3ce3
+# %% ../../nbs/estimators/model.ipynb #e74a7996
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -23,11 +23,13 @@ from ..inference.coefficients import Coefficients, Covariance, half_width
 from ..inference.dependence import Correlation, DependentNoise
 from ..inference.fit import Errors, Fit
 from ..inference.linear import Residuals
+from ..inference.neighbours import Remoteness
+from ..inference.new_ground import NewGround
 from ..inference.predictor import Predictor
 from ..inference.support import Support
 from ..numerics.arrays import Array, Mask, by_blocks
 
-# %% ../../nbs/estimators/model.ipynb #54ecc816
+# %% ../../nbs/estimators/model.ipynb #a8a8f5b4
 @dataclass(frozen=True)
 class Function:
     """A fitted function of the model's columns, `values` of shape (m, d)."""
@@ -47,13 +49,16 @@ class Function:
         return by_blocks(block, values, 32 + 4 * len(self.scaling.centre))
 
     def _average(self, method: Callable[[Predictor, Array], Array], P: Array) -> Array:
-        return sum(
-            (w * self.y_scale * method(p, P) for w, p in self.parts), np.zeros(1)
-        )
+        return sum((w * method(p, P) for w, p in self.parts), np.zeros(1))
+
+    def standardised(self, P: Array) -> Array:
+        """The function in standardised units."""
+        return self._average(Predictor.predict, P)
 
     def __call__(self, values: Array) -> Array:
-        fit = self.by_points(lambda P: self._average(Predictor.predict, P), values)
-        return fit + self.scaling.centre[-1]
+        return self.scaling.centre[-1] + self.y_scale * self.by_points(
+            self.standardised, values
+        )
 
     def predict(self, X: Table) -> Array:
         """The function at each row of a raw table."""
@@ -64,7 +69,7 @@ class Function:
         terms, scaling = self.terms, self.scaling
         slopes = self.by_points(lambda P: self._average(Predictor.gradient, P), values)
         smooth = np.array(terms.smooth, dtype=np.intp)[scaling.smooth]
-        slopes /= scaling.scale[:-1]
+        slopes *= self.y_scale / scaling.scale[:-1]
         gradient, linear = (
             np.zeros(values.shape),
             np.zeros((len(values), len(terms.owners))),
@@ -80,7 +85,7 @@ class Function:
         gradient[:, list(terms.schema.categories)] = np.nan
         return gradient
 
-# %% ../../nbs/estimators/model.ipynb #85a6e2e9
+# %% ../../nbs/estimators/model.ipynb #c08c3d0e
 @dataclass(eq=False)
 class Model:
     """The weighted average of `fits` to a `design`.
@@ -96,6 +101,8 @@ class Model:
         Of the linear terms, in the same units, if it is not the fits' own.
     noise : DependentNoise, optional
         Set by `allow_for_dependence`.
+    left_out : float
+        The mean square of the left-out errors, in the same units, if it is known.
 
     Examples
     --------
@@ -111,6 +118,7 @@ class Model:
     sigma2: float
     robust: Covariance | None = field(default=None, repr=False)
     noise: DependentNoise | None = field(default=None, repr=False)
+    left_out: float = field(default=0.0, repr=False)
 
     def __getstate__(self) -> dict[str, object]:
         return {own.name: getattr(self, own.name) for own in fields(self)}
@@ -170,9 +178,7 @@ class Model:
     def residuals(self) -> Residuals:
         """Of the sample's rows, in standardised units."""
         rows = self.design.sample.rows.gather()
-        fitted = self._average(
-            [fit.predictor.predict(rows.points) for fit in self.fits]
-        )
+        fitted = self.function.standardised(rows.points)
         leverages = self._average([fit.linear.leverages for fit in self.fits])
         return Residuals(rows.y - fitted, leverages, rows.w)
 
@@ -210,9 +216,27 @@ class Model:
         check_choice("variance", variance, ["constant", "varying"])
         return self._constant_errors if variance == "constant" else self._varying_errors
 
-    def squared_error(self, P: Array, variance: str) -> Array:
-        """The expected squared error at standardised points, in standardised units."""
+    def formula_error(self, variance: str, P: Array) -> Array:
+        """The expected squared error of the fits' formulas, in standardised units."""
         return self._average([errors(P) for errors in self.errors(variance)])
+
+    @cached_property
+    def _remoteness(self) -> Remoteness:
+        return Remoteness(self.design.sample)
+
+    def _checked_error(self, variance: str, P: Array) -> Array:
+        own, sample = self.formula_error(variance, P), self.design.sample
+        least = max(self.left_out - self.sigma2, 0) * self.edf / sample.n
+        if least <= own.min(initial=np.inf) / 4:
+            return own
+        return np.maximum(
+            own, least * np.minimum(self._remoteness(P[:, : sample.d]), 4)
+        )
+
+    @cached_property
+    def _ground(self) -> NewGround:
+        domain = self.fits[0].predictor.domain
+        return NewGround(self.function.standardised, domain, self.design.sample)
 
     def new_level_variance(self, raw: Array) -> Array:
         """What unseen levels in these raw rows add to the squared error."""
@@ -241,7 +265,9 @@ class Model:
         check_choice("kind", kind, ["confidence", "prediction"])
 
         def squares(P: Array) -> Array:
-            total = self.squared_error(P, variance)
+            total = self._ground.squared_error(
+                P, partial(self._checked_error, variance)
+            )
             if kind == "prediction":
                 total += self.sigma2 * (
                     self.variance_function(P) if variance == "varying" else 1

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SemiparametricRegressor']
 
-# %% ../../nbs/estimators/semiparametric.ipynb #4ba60d20
+# %% ../../nbs/estimators/semiparametric.ipynb #974e2871
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import Self
@@ -32,6 +32,8 @@ from ibr_nb.inference.coefficients import (
     coefficient_covariance,
     half_width,
 )
+from ..inference.fit import DenseErrors
+from ..inference.new_ground import NewGround
 from ..numerics.arrays import Array
 from ..smoothers.kernels import KERNELS
 
@@ -70,7 +72,7 @@ def _covariance(
         a, pilot.errors, pilot.residual_df, kind, design.groups
     )
 
-# %% ../../nbs/estimators/semiparametric.ipynb #11a6c168
+# %% ../../nbs/estimators/semiparametric.ipynb #de68c683
 class SemiparametricRegressor(SmoothRegressor):
     """Linear effects, adjusted for a sum of smooth curves in other columns.
 
@@ -269,15 +271,14 @@ class SemiparametricRegressor(SmoothRegressor):
         assert isinstance(curves, Curves)
         P = np.zeros((len(x), len(sample.low)), order="F")
         P[:, d] = (x - sample.scaling.centre[d]) / sample.scaling.scale[d]
+        alone = replace(predictor, coefficients=curves.only(d, predictor.coefficients))
         if variance is None:
-            alone = replace(
-                predictor, coefficients=curves.only(d, predictor.coefficients)
-            )
             return sample.y_scale * alone.predict(P)
         (errors,) = self.model_.errors(variance)
-        return sample.y_scale * np.sqrt(
-            replace(errors, basis=curves.only(d, errors.basis))(P)
-        )
+        assert isinstance(errors, DenseErrors)
+        own = replace(errors, basis=curves.only(d, errors.basis))
+        ground = NewGround(alone.predict, alone.domain, sample, only=d)
+        return sample.y_scale * np.sqrt(ground.squared_error(P, own))
 
     def predict_components(self, X: Table) -> Array:
         """Each centred curve at the rows of `X`, shape (m, D), ordered as `smooth`."""

@@ -98,7 +98,7 @@ class SeriesPath:
         """Phi' W Y."""
         return self.design.T @ (self.weights * Y)
 
-# %% ../../nbs/fitting/series.ipynb #904b8dbe
+# %% ../../nbs/fitting/series.ipynb #a72d904b
 _STEPS = 4
 
 
@@ -201,10 +201,9 @@ class _BandErrors:
 
     splines: BSplines
     moment: sparse.csr_array
-    domain: Domain
 
     def __call__(self, P: Array) -> Array:
-        B = self.splines.design(self.domain.far(P))
+        B = self.splines.design(P)
         return np.maximum((B @ self.moment * B).sum(axis=1), 0)
 
     @property
@@ -240,7 +239,7 @@ class SeriesFit(IteratedFit):
             )
             bias = ratio @ bias @ ratio
         moment = sigma2 * (noise + ALLOWANCE * bias)
-        return _BandErrors(linear.expansion, moment, self.predictor.domain)
+        return _BandErrors(linear.expansion, moment)
 
 # %% ../../nbs/fitting/series.ipynb #86b30212
 def _smoother(

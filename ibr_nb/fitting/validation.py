@@ -63,7 +63,7 @@ def split_rows(cv: Folds, design: Design) -> list[Split]:
     )
     return [(a[a >= 0], b[b >= 0]) for a, b in splits if (b >= 0).any()]
 
-# %% ../../nbs/fitting/validation.ipynb #910cb56f
+# %% ../../nbs/fitting/validation.ipynb #25d29f5f
 def _grid(highest: int, per_decade: int, exact: int | None) -> Array:
     """Values of k, even in the logarithm but for one, which is moved to `exact`."""
     k = np.geomspace(1, highest, max(int(per_decade * np.log10(highest)) + 2, 6))
@@ -108,16 +108,17 @@ class _Fold:
         linear, q = both[len(both) - train.n_linear :, : len(k)], probes.shape[2]
 
         def block(rows: Block) -> Array:
-            near = self.domain.near(P := train.scaling.points(rows.X, rows.Z))
+            at = self.domain.anchors(train.scaling.points(rows.X, rows.Z))
+            near = at.near
             fits = spectrum.expansion.with_linear(
                 near[:, : train.d], near[:, train.d :], both
             )
-            share, noise = None, fits[:, len(k) :].reshape(len(P), len(few), q)
+            share, noise = None, fits[:, len(k) :].reshape(len(near), len(few), q)
             v = np.vecdot(noise, noise) / max(q, 1)
             if (doubtful := v > self.most.min() * 0.8).any():
                 between = make_interp_spline(np.log(few), np.log(v + 1e-300), 5, axis=1)
                 share = trust(np.exp(between(np.log(k.clip(few[0])))), self.most)
-            fit = self.domain.blend(P, near, fits[:, : len(k)], share, linear)
+            fit = self.domain.blend(at, fits[:, : len(k)], share, linear)
             error = train.y_centre + train.y_scale * fit - rows.y[:, None]
             loss = error**2 if self.loss == "squared" else abs(error / rows.y[:, None])
             return np.r_[

@@ -202,7 +202,7 @@ def warn_if_serial(
             f"may be too rough and its intervals too short. Pass time='{sample.names[d]}'."
         )
 
-# %% ../../nbs/inference/dependence.ipynb #fa5e332a
+# %% ../../nbs/inference/dependence.ipynb #429cee06
 @dataclass(frozen=True)
 class DependentNoise:
     """The errors' `correlation` and variance, and the degrees of freedom of a t."""
@@ -231,11 +231,7 @@ class DependentNoise:
             moments = moments + observed - simulated
         found = rows.correlation(moments)
         inflation = n * np.mean(errors * fitted) / edf
-        if (
-            max(found.b, found.a * (1 if rows.sizes.max() > 1 else found.phi))
-            < 2 / n**0.5
-            and inflation < 1.2
-        ):
+        if inflation < 1.3 and not found.is_evident(u):
             return None
         left = np.mean((errors - fitted) ** 2) / np.mean(errors**2)
         df = min(n * left / max(inflation, 1), rows.group[-1] or np.inf)

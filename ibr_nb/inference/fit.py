@@ -5,25 +5,25 @@
 # %% auto #0
 __all__ = ['quadratic_form', 'Errors', 'DenseErrors', 'Fit']
 
-# %% ../../nbs/inference/fit.ipynb #a29bbec7
+# %% ../../nbs/inference/fit.ipynb #310112d3
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ..data.sample import Sample
 from .dependence import Correlation
 from .linear import DenseFit, LinearFit
-from .predictor import Domain, Predictor
+from .neighbours import Remoteness
+from .predictor import Predictor
 from ..numerics.arrays import Array, by_blocks
 from ..numerics.linalg import dot
 from ..numerics.memory import require_memory
 from ..smoothers.interface import Expansion
 
-# %% ../../nbs/inference/fit.ipynb #f52d0b71
+# %% ../../nbs/inference/fit.ipynb #a02da41a
 def quadratic_form(B: Array, C: Array) -> Array:
     """The diagonal of B C B', where a diagonal C may be given as a vector."""
     return np.einsum("ij,ij->i", B, B * C if C.ndim == 1 else dot(B, C))
@@ -44,23 +44,24 @@ class DenseErrors:
     """The `Errors` of a `DenseFit`.
 
     `expansion` and `basis` give B, and `moment` is C. If there are `rows`, `gap`
-    multiplies the squared distance to the nearest.
+    multiplies the remoteness from them.
     """
 
     expansion: Expansion
     basis: Array
     moment: Array
-    domain: Domain
-    rows: KDTree | None = None
+    d: int
+    n_linear: int
+    rows: Remoteness | None = None
     gap: float = 0.0
 
     def _at(self, P: Array) -> Array:
-        X, Z = np.hsplit(self.domain.far(P), [self.domain.d])
+        X, Z = np.hsplit(P, [self.d])
         total = quadratic_form(
             self.expansion.with_linear(X, Z, self.basis), self.moment
         )
         if self.rows is not None:
-            total += self.gap * self.rows.query(X)[0] ** 2
+            total += self.gap * self.rows(X)
         return np.maximum(total, 0)
 
     def __call__(self, P: Array) -> Array:
@@ -68,11 +69,10 @@ class DenseErrors:
 
     @property
     def linear(self) -> Array:
-        n_linear = len(self.domain.plane) - self.domain.d
-        B, C = self.basis[len(self.basis) - n_linear :], self.moment
+        B, C = self.basis[len(self.basis) - self.n_linear :], self.moment
         return dot(B * C if C.ndim == 1 else dot(B, C), B.T)
 
-# %% ../../nbs/inference/fit.ipynb #4c8cd06c
+# %% ../../nbs/inference/fit.ipynb #22026b1a
 @dataclass(eq=False)
 class Fit:
     """A smoother applied to a sample's y, in the sample's standardised units.
@@ -126,18 +126,19 @@ class Fit:
             noise = linear.noise(relative)
         moment = linear.with_bias(sigma2 * noise, self.sample.rows)
         if linear.gap > 1e-6:
-            rows = KDTree(np.unique(self.sample.share(10**6).X, axis=0))
-            gap = sigma2 * linear.gap / np.mean(rows.query(rows.data, [2])[0] ** 2)
-        domain = self.predictor.domain
-        return DenseErrors(linear.expansion, linear.basis, moment, domain, rows, gap)
+            rows, gap = Remoteness(self.sample), sigma2 * linear.gap
+        return DenseErrors(
+            linear.expansion, linear.basis, moment, linear.d, linear.n_linear, rows, gap
+        )
 
     def weights(self, P: Array) -> Array:
         """The weight of each row's y in `predictor.predict(P)`, of shape (m, n)."""
         sample, domain, linear = self.sample, self.predictor.domain, self.linear
         size = len(P) * (4 * sample.n + 3 * linear.basis.shape[0])
         require_memory(size, f"{len(P):,} x {sample.n:,} weights", "Ask for fewer.")
-        rows, near, d = sample.rows.gather(), domain.near(P), sample.d
-        beyond, share = domain.far(P) - near, self.predictor.formula(near)[1]
+        rows, at, d = sample.rows.gather(), domain.anchors(P), sample.d
+        near = at.near
+        beyond, share = domain.far(at.targets) - near, self.predictor.formula(near)[1]
         a = 1.0 if share is None else share
         own, on_plane = (
             a * linear.at(near) + dot(beyond[:, d:], linear.slopes),
@@ -145,6 +146,6 @@ class Fit:
         )
         on_plane[:, :d] += beyond[:, :d]
         to_plane = rows.points @ sample.precision * rows.w[:, None] / (sample.n - 1)
-        W = linear.adjoint(own.T).T + dot(on_plane, to_plane.T)
+        W = linear.adjoint(at.average(own).T).T + dot(at.average(on_plane), to_plane.T)
         W += np.outer(1 - W.sum(axis=1), rows.w / sample.n)  # y was centred
         return W
