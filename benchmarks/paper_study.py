@@ -66,23 +66,26 @@ class Column:
             return study(replicates=replicates, **options)
 
 
+# The paper's procedures: GCV throughout, and a search that ends at its first failure.
+published = partial(IBRRegressor, criterion="gcv")
+forward = partial(ForwardSelector, criterion="gcv", patience=0)
 IBR = {
-    "K1.05": IBRRegressor("gaussian", df=1.05),
-    "K1.1": IBRRegressor("gaussian", df=1.1),
-    "S": IBRRegressor("thin_plate", df=1.001),
-    "DS": IBRRegressor("duchon", df=1.001),
+    "K1.05": published("gaussian", df=1.05),
+    "K1.1": published("gaussian", df=1.1),
+    "S": published("thin_plate", df=1.001),
+    "DS": published("duchon", df=1.001),
 }
 R = r_competitors() | {
     f"{name}+select": r_competitors(select=True)[name] for name in ("par", "gam")
 }
 R["ppr+two"] = r_competitors(ppr_terms=2)["ppr"]
 FORWARD = {
-    "K1.1+select": ForwardSelector(IBR["K1.1"]),
-    "K1.3+select": ForwardSelector(IBRRegressor("gaussian", df=1.3)),
-    "DS+select": ForwardSelector(IBR["DS"]),
+    "K1.1+select": forward(IBR["K1.1"]),
+    "K1.3+select": forward(published("gaussian", df=1.3)),
+    "DS+select": forward(IBR["DS"]),
 }
 CRITERIA = {
-    f"{name}+{criterion}": ForwardSelector(IBR[name], criterion)
+    f"{name}+{criterion}": forward(IBR[name], criterion=criterion)
     for name in ("K1.1", "DS")
     for criterion in ("aic", "bic")
 }
@@ -91,8 +94,8 @@ METHODS = {
     **IBR,
     **FORWARD,
     **CRITERIA,
-    "K1.1+path": ForwardSelector(IBR["K1.1"], patience=None),
-    "classical": IBRRegressor("thin_plate", df=1.001, spectral_filter="ridge"),
+    "K1.1+path": forward(IBR["K1.1"], patience=None),
+    "classical": published("thin_plate", df=1.001, spectral_filter="ridge"),
     "gp": GaussianProcessPeer(),
     "auto": AutoIBRRegressor(),
 }

@@ -117,6 +117,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                      'ibr_nb/additive/effects.py')},
             'ibr_nb.additive.engine': { 'ibr_nb.additive.engine.Backfitted': ( 'additive/engine.html#backfitted',
                                                                                'ibr_nb/additive/engine.py'),
+                                        'ibr_nb.additive.engine._doubt_gcv': ( 'additive/engine.html#_doubt_gcv',
+                                                                               'ibr_nb/additive/engine.py'),
                                         'ibr_nb.additive.engine._name_rule': ( 'additive/engine.html#_name_rule',
                                                                                'ibr_nb/additive/engine.py'),
                                         'ibr_nb.additive.engine._rebuild': ('additive/engine.html#_rebuild', 'ibr_nb/additive/engine.py'),

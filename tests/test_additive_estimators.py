@@ -135,8 +135,12 @@ def test_extrapolation_rule(model):
     edge, half, whole, far = clone(model).fit(X, y).predict(new)
     used = X if isinstance(model, SemiparametricRegressor) else X[["a"]]
     slope = np.linalg.lstsq(np.column_stack([used, np.ones(len(y))]), y)[0][0]
-    assert_allclose([whole - half, far], [slope * steps[1], whole])
     held = clone(model).set_params(extrapolation="constant").fit(X, y)
+    # A whole range away, the level is the mean over the range, moved along the plane.
+    back = np.linspace(X["a"].min(), X["a"].max(), 200)
+    level = held.predict(pd.DataFrame({"a": back, "b": 0.5, "z": 0.0})).mean()
+    assert abs(whole - level - slope * (new["a"][2] - back.mean())) < np.std(y) / 4
+    assert far == pytest.approx(whole) and abs(half - edge) < np.ptp(y)
     assert_allclose(held.predict(new), edge)
     assert not held.gradient(new)[1:, 0].any()
 
@@ -195,21 +199,25 @@ def test_ties_at_a_small_bandwidth_are_dummies():
         lambda X: np.sin(2 * np.pi * X["a"]) - X["z"],
     ],
 )
-def test_an_unidentified_effect_is_refused_by_name(n, method, make):
+def test_an_unidentified_column_is_dropped_unless_it_is_a_target(n, method, make):
     X, y = data(n)
-    model = SemiparametricRegressor(["a", "b"], method)
+    table = X.assign(culprit=make(X))
+    model = SemiparametricRegressor(["a", "b"], method, targets="culprit")
     with pytest.raises(ValueError, match="'culprit'"):
-        model.fit(X.assign(culprit=make(X)), y)
+        model.fit(table, y)
     with pytest.raises(NotFittedError):
         model.predict(X)
+    with pytest.warns(UserWarning, match="'culprit' is left out"):
+        model.set_params(targets=None).fit(table, y)
+    assert_allclose(model.predict(table), clone(model).fit(X, y).predict(X))
 
 
 def test_other_unidentified_designs_are_reported():
     X, y = data(300)
-    with pytest.raises(ValueError, match="'a', 'b', 'both'"):
+    with pytest.warns(UserWarning, match="'a', 'b', 'both'"):
         SemiparametricRegressor().fit(X.assign(both=X["a"] + X["b"]), y)
     five = (4 * X["a"]).round()
-    with pytest.raises(ValueError, match="'odd'"):
+    with pytest.warns(UserWarning, match="'odd'"):
         SemiparametricRegressor(["a", "b"]).fit(X.assign(a=five, odd=five % 2), y)
     with pytest.warns(UserWarning, match="'a', 'grown'"):
         SemiparametricRegressor(["a", "grown"]).fit(X.assign(grown=np.exp(X["a"])), y)

@@ -169,7 +169,10 @@ def test_weighted_fit_and_its_errors_match_dense_algebra(method):
     close(model.prediction_weights(X), H)
     close(model.leverages_, H.diagonal())
     close(model.edf_, np.trace(H))
-    close(model.predict_se(X) ** 2, sigma2 * H**2 @ (1 / w) + (H @ e) ** 2)
+    formula, reported = sigma2 * H**2 @ (1 / w) + (H @ e) ** 2, model.predict_se(X) ** 2
+    unbounded = formula < np.quantile(formula, 0.98)  # the largest meet the ceiling
+    close(reported[unbounded], formula[unbounded])
+    assert (reported < formula + 1e-8).all()
 
 
 @pytest.mark.parametrize("method", ["speckman", "backfit"])

@@ -252,8 +252,8 @@ def test_groups_are_paired_too():
     model = SemiparametricRegressor(covariance="cluster")
     with pytest.raises(ValueError, match="index of groups"):
         model.fit(X, Y, groups=pd.Series(DAYS % 9)[::-1])
-    with pytest.raises(ValueError, match="would not use these groups"):
-        IBRRegressor().fit(X, Y, groups=DAYS % 9)
+    with pytest.raises(ValueError, match="index of groups"):
+        IBRRegressor().fit(X, Y, groups=pd.Series(DAYS % 9)[::-1])
 
 
 def test_integer_labels():

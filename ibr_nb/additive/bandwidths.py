@@ -57,7 +57,7 @@ def minimise(
                 break
     return problem.bandwidths(best)
 
-# %% ../../nbs/additive/bandwidths.ipynb #57c565bf
+# %% ../../nbs/additive/bandwidths.ipynb #55ed578e
 def select_gcv(problem: AdditiveProblem) -> Array:
     """The bandwidths that minimise generalised cross-validation, shape (D,).
 
@@ -79,9 +79,11 @@ def select_cv(problem: AdditiveProblem) -> Array:
     # A row that even the stiffest fit reproduces, such as the only one of its
     # category, cannot be predicted from the others at any bandwidth.
     rows = next(iter(problem.scan.values())).leverages < 1 - 1e-3
+    # Nor may one remote row decide, by a miss larger than the whole range of y.
+    most = problem.y_range
 
     def score(fit: AdditiveFit) -> float:
-        left_out = fit.errors.left_out[rows]
+        left_out = fit.errors.left_out[rows].clip(-most, most)
         return max(float(fit.weights[rows] @ left_out**2), fit.rss)
 
     return minimise(problem, score)

@@ -35,7 +35,7 @@ from ..inference.predictor import Domain, Predictor
 from ..numerics.arrays import Array
 from ..smoothers.local_polynomial import KERNEL_SD
 
-# %% ../../nbs/additive/engine.ipynb #8c4602bd
+# %% ../../nbs/additive/engine.ipynb #fe32134c
 _MOST_NODES = 3000
 
 
@@ -73,6 +73,13 @@ _ROBUST: dict[str, tuple[str, Selector]] = {
     "gcv": ("cv", SELECTORS["cv"]),
     "undersmoothed": ("undersmoothed cv", partial(select_undersmoothed, robust=True)),
 }
+
+
+def _doubt_gcv(problem: AdditiveProblem, solved: AdditiveFit) -> bool:
+    """Whether its fit, or with unequal weights the stiffest, shows that GCV misleads."""
+    stiffest = next(iter(problem.scan.values()))
+    weighted = bool(np.ptp(solved.weights))
+    return solved.errors.misleads_gcv or (weighted and stiffest.errors.misleads_gcv)
 
 
 def _name_rule(rule: str, problem: AdditiveProblem) -> str:
@@ -162,7 +169,7 @@ def fit_additive(
         if not _resolves(problem.path, chosen):
             problem = build(replace(nodes, finest=chosen))
         solved = fit_or_refuse(problem, chosen, sample.names, linear)
-        if default and rule in _ROBUST and sample.d and solved.errors.misleads_gcv:
+        if default and rule in _ROBUST and sample.d and _doubt_gcv(problem, solved):
             rule, bandwidth = _ROBUST[rule]
             continue
         # What a given bandwidth misses is not the nodes' doing.

@@ -19,7 +19,7 @@ from ..inference.dependence import Dependence
 from ..inference.linear import Residuals
 from ..numerics.arrays import Array
 
-# %% ../../nbs/additive/problem.ipynb #6e70c64e
+# %% ../../nbs/additive/problem.ipynb #26a93a49
 class _Response(NamedTuple):
     y: Array  # centred
     moments: Array
@@ -119,7 +119,7 @@ class AdditiveProblem:
         self.dependence = Dependence.of(sample) if sample.dependent else None
         self.targets = list(range(sample.n_linear) if targets is None else targets)
         y = sample.y_scale * sample.rows.gather().y
-        weighted = path.weights * y
+        weighted, self.y_range = path.weights * y, float(np.ptp(y))
         self._response = _Response(y, path.hats.collect(weighted), float(weighted @ y))
 
     @classmethod

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['StackedModel', 'AutoIBRRegressor']
 
-# %% ../../nbs/estimators/auto.ipynb #abac9b8d
+# %% ../../nbs/estimators/auto.ipynb #a7e623b1
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple, Self
 
@@ -33,6 +33,7 @@ from ibr_nb.fitting.stack import (
     relearned_errors,
     stack_weights,
 )
+from ..inference.linear import go_together
 from ..numerics.arrays import Array
 from ..numerics.jobs import run_all
 
@@ -80,7 +81,7 @@ def _direction(
         b = b / np.copysign(np.linalg.norm(b) + 1e-300, b[abs(b).argmax()])
     return pd.Series(b, names[: len(b)], name="direction")
 
-# %% ../../nbs/estimators/auto.ipynb #6317a1bf
+# %% ../../nbs/estimators/auto.ipynb #c43f9cd4
 _MOST_COLUMNS = 200
 
 
@@ -209,7 +210,9 @@ class AutoIBRRegressor(SmoothRegressor):
         ):
             done["plain"] = plain = job(None)
             model = Model(design, [plain], [1.0], plain.sigma2)
-            if "plain" in names and plain.edf > self.subsample / 8:  # too fine to learn
+            correlation = model.allow_for_dependence().correlation
+            too_fine = plain.edf > self.subsample / 8
+            if "plain" in names and (too_fine or (correlation and sample.d == 1)):
                 error = plain.sigma2**0.5 / (1 - plain.edf / sample.n) ** 0.5
                 return _Stack(
                     {},
@@ -217,12 +220,15 @@ class AutoIBRRegressor(SmoothRegressor):
                     pd.Series({"plain": 1.0}),
                     [plain],
                 )
-            correlation = model.allow_for_dependence().correlation
 
-        rows, box = (
-            sample.share(int(self.subsample)),
-            np.array([sample.low, sample.high]),
-        )
+        rows = sample.share(int(self.subsample))
+        box, sampled = np.array([sample.low, sample.high])[:, : sample.d], False
+        if np.ptp(rows.w) and sample.n > 2 * sample.d:
+            done["plain"] = plain = done.get("plain") or job(None)
+            e = rows.y - plain.predictor.predict(rows.points)
+            if sampled := go_together(rows.w, rows.w * e * e):  # not precisions
+                rows = replace(rows, w=np.ones(len(e)))
+        learned = learn_pilots(rows, box, names, self.n_jobs, correlation)
         learned = learn_pilots(
             rows, box := box[:, : sample.d], names, self.n_jobs, correlation
         )
@@ -242,7 +248,7 @@ class AutoIBRRegressor(SmoothRegressor):
         weights = pd.Series(stack_weights(errors.to_numpy(), evidence), errors.columns)
         used = weights.index[weights > 0]
         wanted = [name for name in used if name not in done]
-        job = partial(job, dependent=correlation is not None)
+        job = partial(job, free=sampled or correlation is not None)
         on_dask = not isinstance(sample.rows, Block)  # the cluster does the work
         fits = run_all(
             job,

@@ -25,8 +25,9 @@ from ..inference.neighbours import Neighbours
 from ..smoothers.interface import Df, Projection, Smoother, UnreachableDf
 from ..smoothers.spline import DuchonSpline
 
-# %% ../../nbs/fitting/engine.ipynb #c5c7f61d
+# %% ../../nbs/fitting/engine.ipynb #46746db2
 _LADDER = (1.001, 1.01, 1.1, 1.5, 1.95, 4.0, 12.0, 40.0)
+_EXACT = 1e-6  # a squared error below this share of y's variance needs no more rank
 
 
 class Trial(NamedTuple):
@@ -101,6 +102,8 @@ class _Search:
 
     def missed(self, trial: Trial) -> float:
         """The share of the residual variance that a finer fit could evidently remove."""
+        if trial.stop.value("rss") / self.sample.n < _EXACT * self.sample.y_scale**2:
+            return 0.0
         predictor = iterated_fit(self.sample, *trial, "linear").predictor
         return self.neighbours.missed(predictor.predict)
 
@@ -133,7 +136,7 @@ class _Search:
                 break
         return min(trials, key=lambda t: t.stop.value(self.rule.criteria[0]))
 
-# %% ../../nbs/fitting/engine.ipynb #2c169d78
+# %% ../../nbs/fitting/engine.ipynb #92286f39
 class BoundWarning(UserWarning):
     """The best fit may lie beyond a bound on k, on the edf or on the rank.
 
@@ -145,7 +148,7 @@ class BoundWarning(UserWarning):
 def _settled(change: float, stop: Stop, rank: int, sample: Sample) -> bool:
     """Whether to stop at `rank`, when doubling to it made this `change` in GCV."""
     n = sample.n
-    if change * stop.value("rss") / n < 1e-6 * sample.y_scale**2:
+    if change * stop.value("rss") / n < _EXACT * sample.y_scale**2:
         return True
     if rank >= (1024 if n > 40_000 else 4096):
         return change < (0.08 if n > 300_000 else 0.03)
@@ -159,10 +162,12 @@ def _grow_rank(search: _Search, df: Df | str) -> Trial | IteratedFit:
         return search.settle_df(df, None)
     by_gcv = replace(search.rule, criteria=["gcv"], aggregate=None)
     quick = replace(search, rule=by_gcv, cv=None) if search.cv else search
-    quick = replace(quick, by_rows=False)
+    # Under unequal weights, GCV may ask for rank only to chase the heavy rows.
+    quick = replace(quick, by_rows=search.by_rows and bool(np.ptp(sample.share(999).w)))
+    score = "auto" if quick.by_rows else "gcv"
     trial = quick.settle_df(df, rank := min(32 * 2**sample.d, 512))
     while found := trial.projection.spectrum.rank:
-        before, rank = trial.stop.value("gcv"), 2 * rank
+        before, rank = trial.stop.value(score), 2 * rank
         if rank > 512 and search.takes_series(df):
             return fit_series(sample, search.rule, search.extrapolation)
         if n <= min(3 * rank, 8000) or n <= 1.5 * rank:
@@ -170,7 +175,7 @@ def _grow_rank(search: _Search, df: Df | str) -> Trial | IteratedFit:
                 break
             return search.settle_df(df, None)
         trial = quick.settle_df(df, rank)
-        change = abs(before - trial.stop.value("gcv"))
+        change = abs(before - trial.stop.value(score))
         if _settled(change, trial.stop, rank, sample) and not quick.missed(trial):
             break
         if not trial.projection.spectrum.rank:
@@ -191,9 +196,9 @@ def _grow_rank(search: _Search, df: Df | str) -> Trial | IteratedFit:
             break
     if search.cv:
         return search.settle_df(df, trial.pilot.rank)
-    return (
-        search.smoothest(search.second_opinion(trial), df) if search.by_rows else trial
-    )
+    if search.by_rows and not quick.by_rows:
+        return search.smoothest(search.second_opinion(trial), df)
+    return trial
 
 
 def search_pilot(

@@ -22,7 +22,7 @@ from ..numerics.linalg import dot
 from ..numerics.memory import require_memory
 from ..smoothers.interface import Projection
 
-# %% ../../nbs/fitting/scores.ipynb #8f58cd0c
+# %% ../../nbs/fitting/scores.ipynb #4c05100a
 def _curve(k: Array, scores: Array) -> Callable[[Array], Array]:
     spline = make_interp_spline(np.log(k), scores, 3)
     return lambda k: spline(np.log(k))
@@ -61,9 +61,12 @@ class RowScores:
         """Whether at `k` the large residuals are where the plane has high leverage."""
         sample = self.sample
         rows = sample.rows.gather() if sample.n <= 10_000 else sample.share(10_000)
-        u = self._residuals(self.pilot.filters(self.found.spectrum, [k]), rows)[:, 0]
+        # If GCV has chased the heavy rows, only a stiffer fit shows their noise.
+        tried = [k, 1] if np.ptp(rows.w) else [k]
+        U = self._residuals(self.pilot.filters(self.found.spectrum, tried), rows)
         P = rows.points
-        return go_together(rows.w * (1 + np.vecdot(dot(P, sample.precision), P)), u * u)
+        leverages = rows.w * (1 + np.vecdot(dot(P, sample.precision), P))
+        return any(go_together(leverages, u * u) for u in U.T)
 
     def left_out(self, highest: int) -> Callable[[Array], Array]:
         """The log mean square of the left-out errors, as a function of k."""

@@ -153,17 +153,18 @@ def stack_weights(errors: Array, evidence: Array) -> Array:
     w = np.maximum(w - 0.01, 0)
     return w / w.sum()
 
-# %% ../../nbs/fitting/stack.ipynb #f0ecc1f3
+# %% ../../nbs/fitting/stack.ipynb #0e94f8a3
 def iterate(
     learned: Learned | None,
     sample: Sample,
     rank: int | str = "auto",
     extrapolation: str = "linear",
-    dependent: bool = False,
+    free: bool = False,
 ) -> IteratedFit:
     """Run iterative bias reduction on `sample`, from an over-smoothed learned pilot.
 
-    `None` stands for the plain pilot. If the errors are `dependent`, k is chosen freely.
+    `None` stands for the plain pilot. If `free`, as for dependent errors or sampling
+    weights, the default rule chooses k from a far wider range.
 
     >>> from ibr_nb import load_ozone
     >>> sample = Sample.of(*load_ozone())
@@ -184,7 +185,7 @@ def iterate(
     pilot.penalty = 10 * (pilot.penalty or 0) + rounding
     most = round(10 * max(n / len(learned.errors), 1))
     rule = Rule([gcv], min_iter=4, max_iter=most, max_edf=n)
-    if dependent:  # the noise that the pilot smooths is far more than sigma^2
+    if free:  # the noise that the pilot smooths is far more than sigma^2
         pilot.penalty, rule = 100 * pilot.penalty, Rule(["auto"], max_iter=100 * most)
     return fit_pilot(sample, pilot, rank=rank, rule=rule, extrapolation=extrapolation)
 

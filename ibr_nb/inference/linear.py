@@ -94,7 +94,7 @@ class DenseFit(LinearFit):
     def with_bias(self, noise: Array, rows: Rows) -> Array:
         """A covariance, plus the expected square of theta's bias for the y of `rows`."""
 
-# %% ../../nbs/inference/linear.ipynb #825ec223
+# %% ../../nbs/inference/linear.ipynb #7e3601b5
 def go_together(leverages: Array, squares: Array) -> bool:
     """Whether weighting by leverage raises the mean square: by 25%, and by 3 se."""
     centred = leverages - leverages.mean()
@@ -128,7 +128,10 @@ class Residuals(NamedTuple):
     @property
     def misleads_gcv(self) -> bool:
         """Whether rows of high leverage evidently have the larger errors."""
-        return go_together(self.leverages, self.scaled**2)
+        usual = self.leverages < 0.5  # the others would be new ground if left out
+        return bool(usual.any()) and go_together(
+            self.leverages[usual], self.scaled[usual] ** 2
+        )
 
     @property
     def scaled(self) -> Array:
