@@ -35,7 +35,7 @@ from ..inference.predictor import Domain, Predictor
 from ..numerics.arrays import Array
 from ..smoothers.local_polynomial import KERNEL_SD
 
-# %% ../../nbs/additive/engine.ipynb #fe32134c
+# %% ../../nbs/additive/engine.ipynb #5409651f
 _MOST_NODES = 3000
 
 
@@ -76,7 +76,7 @@ _ROBUST: dict[str, tuple[str, Selector]] = {
 
 
 def _doubt_gcv(problem: AdditiveProblem, solved: AdditiveFit) -> bool:
-    """Whether its fit, or with unequal weights the stiffest, shows that GCV misleads."""
+    """Whether its fit, or under weights the stiffest, shows that GCV misleads."""
     stiffest = next(iter(problem.scan.values()))
     weighted = bool(np.ptp(solved.weights))
     return solved.errors.misleads_gcv or (weighted and stiffest.errors.misleads_gcv)

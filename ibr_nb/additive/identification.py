@@ -16,7 +16,7 @@ from .problem import AdditiveFit, AdditiveProblem
 from ..data.options import brief
 from ..numerics.arrays import Array
 
-# %% ../../nbs/additive/identification.ipynb #2c89a131
+# %% ../../nbs/additive/identification.ipynb #5d2de576
 class Unidentified(ValueError):
     """Some terms cannot be told apart: those `involved`, unless `spare` are dropped."""
 
@@ -44,7 +44,7 @@ def _quote(names: Sequence[str], chosen: Iterable[bool]) -> str:
 def check_identified(
     problem: AdditiveProblem, smooth: Sequence[str], linear: Sequence[str]
 ) -> list[str]:
-    """Raise `Unidentified`, naming the columns, if some term cannot be told from others.
+    """Raise `Unidentified`, naming the columns, if a term is confused with others.
 
     `smooth` and `linear` are the columns' names. Returns remarks on coefficients
     that are identified, but weakly.
@@ -117,7 +117,7 @@ def fit_or_refuse(
     fit = problem.fit(bandwidths)
     if (singular := fit.redundant | (fit.edf > problem.n - 1e-6)).any():
         raise Unidentified.of(
-            "The backfit is singular in {}: at these bandwidths they imitate each other.",
+            "The backfit is singular in {}: at these bandwidths they look alike.",
             _which(smooth, singular),
         )
     if (lost := fit.unexplained.diagonal() < 1e-10 * problem.n).any():

@@ -25,7 +25,7 @@ from ..numerics.linalg import one_thread
 from ..numerics.memory import require_memory
 from ..smoothers.local_polynomial import KERNEL_SD, local_weights
 
-# %% ../../nbs/additive/solver.ipynb #80a7d6fb
+# %% ../../nbs/additive/solver.ipynb #87b25c55
 def _lagrange(knots: Array, at: Array) -> Array:
     """The matrix of interpolation by the cubic through the four nearest knots."""
     order = min(4, len(knots))
@@ -46,8 +46,9 @@ def factor_smoother(
 ) -> tuple[Array, Array]:
     """Factors U (G, r) and V (r, G) of the centred smoother M = B U V B' W.
 
-    They are exact to rounding on a short exact axis. Otherwise the smoother is evaluated
-    at knots half a window apart, or a whole window for a `draft`, and interpolated.
+    They are exact to rounding on a short exact axis. Otherwise the smoother is
+    evaluated at knots half a window apart, or a whole one for a `draft`, and
+    interpolated.
 
     >>> axis, _ = Axis.build(np.linspace(0, 1, 200), np.ones(200))
     >>> factor_smoother(axis, 0.1, 1, "gaussian", draft=True)[0].shape
@@ -71,7 +72,7 @@ def factor_smoother(
     V[abs(V) < 1e-100] = 0  # products that underflow are very slow
     return U - axis.mass @ U / axis.mass.sum(), V / axis.mass
 
-# %% ../../nbs/additive/solver.ipynb #e66e161d
+# %% ../../nbs/additive/solver.ipynb #ae6881f3
 class Method(NamedTuple):
     """The estimator, "speckman" or "backfit", and its local polynomials."""
 
@@ -118,8 +119,8 @@ class Factors(NamedTuple):
 def _room(rows: Block) -> int:
     """The rows that can tell Z from the curves.
 
-    If Z is constant wherever X is, as in clusters, these are the different X. With 30 or
-    fewer, X is a category in all but name, and smoothness cannot be relied on.
+    If Z is constant wherever X is, as in clusters, these are the different X. With
+    30 or fewer, X is a category in all but name, and smoothness cannot be relied on.
     """
 
     def distinct(P: Array) -> int:

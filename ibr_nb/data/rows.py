@@ -15,7 +15,7 @@ import numpy as np
 
 from ..numerics.arrays import Array, Index, Mask, row_hash, row_slices
 
-# %% ../../nbs/data/rows.ipynb #2bd9582c
+# %% ../../nbs/data/rows.ipynb #816747e5
 Result = TypeVar("Result")
 
 
@@ -48,7 +48,7 @@ class Rows(Protocol):
 class Block:
     """Rows in memory: smooth columns `X`, unpenalised columns `Z`, `y`, weights `w`.
 
-    If errors may be dependent, the two columns of `tags` give each row's group and time.
+    If errors may be dependent, `tags` has a column of groups and one of times.
 
     >>> block = Block(np.eye(3), np.empty((3, 0)), np.arange(3.0), np.ones(3))
     >>> float(block.fold(lambda b: b.y.sum(), add, width=1))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['StackedModel', 'AutoIBRRegressor']
 
-# %% ../../nbs/estimators/auto.ipynb #a7e623b1
+# %% ../../nbs/estimators/auto.ipynb #245d16c0
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -23,16 +23,18 @@ from ..data.training import Training
 from .base import SmoothRegressor
 from .model import Model
 from ..fitting.evidence import Learned
-from ..fitting.iteration import IteratedFit
+from ..fitting.iteration import IteratedFit, cautious
 from ibr_nb.fitting.stack import (
     PILOTS,
     fit_flat,
+    fit_plain,
     iterate,
     learn_pilots,
     plain_errors,
     relearned_errors,
     stack_weights,
 )
+from ..inference.dependence import time_like
 from ..inference.linear import go_together
 from ..numerics.arrays import Array
 from ..numerics.jobs import run_all
@@ -81,7 +83,7 @@ def _direction(
         b = b / np.copysign(np.linalg.norm(b) + 1e-300, b[abs(b).argmax()])
     return pd.Series(b, names[: len(b)], name="direction")
 
-# %% ../../nbs/estimators/auto.ipynb #c43f9cd4
+# %% ../../nbs/estimators/auto.ipynb #3fd4c003
 _MOST_COLUMNS = 200
 
 
@@ -205,10 +207,12 @@ class AutoIBRRegressor(SmoothRegressor):
         )
         done: dict[str, IteratedFit] = {}
         correlation, long = None, sample.d == 1 and sample.n > self.subsample
-        if ("plain" in names and long) or (
-            sample.dependent and sample.n > 2 * sample.d
-        ):
-            done["plain"] = plain = job(None)
+        check = design.training.time is None and bool(time_like(sample))
+        tall = sample.n > 2 * sample.d
+        if ("plain" in names and long) or (tall and (sample.dependent or check)):
+            done["plain"] = plain = fit_plain(
+                sample, self.rank, self.extrapolation, check
+            )
             model = Model(design, [plain], [1.0], plain.sigma2)
             correlation = model.allow_for_dependence().correlation
             too_fine = plain.edf > self.subsample / 8
@@ -223,7 +227,7 @@ class AutoIBRRegressor(SmoothRegressor):
 
         rows = sample.share(int(self.subsample))
         box, sampled = np.array([sample.low, sample.high])[:, : sample.d], False
-        if np.ptp(rows.w) and sample.n > 2 * sample.d:
+        if np.ptp(rows.w) and tall:
             done["plain"] = plain = done.get("plain") or job(None)
             e = rows.y - plain.predictor.predict(rows.points)
             if sampled := go_together(rows.w, rows.w * e * e):  # not precisions
@@ -236,10 +240,8 @@ class AutoIBRRegressor(SmoothRegressor):
         evidence = np.array([one.evidence for one in learned.values()])
         if learned and 10 <= len(rows.y) < 2 * sample.d:
             found = relearned_errors(rows, box, list(learned))
-            errors, evidence = (
-                pd.DataFrame(found, columns=[*learned, "flat"]),
-                0 * found[0],
-            )
+            errors = pd.DataFrame(found, columns=[*learned, "flat"])
+            evidence = np.where(errors.columns == "flat", 0, -1e3)  # the prior is flat
             done["flat"] = fit_flat(sample, self.extrapolation)
         elif "plain" in names and not (
             correlation and learned
@@ -263,6 +265,7 @@ class AutoIBRRegressor(SmoothRegressor):
     def fit_training(self, training: Training) -> Self:
         design = self.design(training)
         (learned, table, weights, fits), sample = self._stack(design), design.sample
+        fits = [cautious(fit) for fit in fits]
         errors, used = table.to_numpy(), weights[weights > 0]
         evidence = pd.Series(
             {p: learned[p].evidence for p in learned}, weights.index, float

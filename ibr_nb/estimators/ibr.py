@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SMOOTHERS', 'criterion_name', 'IBRRegressor']
 
-# %% ../../nbs/estimators/ibr.ipynb #528bea32
+# %% ../../nbs/estimators/ibr.ipynb #421b4b6a
 from collections.abc import Hashable, Sequence
 from typing import Self
 
@@ -22,7 +22,7 @@ from ..data.training import Training
 from .base import SmoothRegressor
 from .model import Model
 from ..fitting.engine import BoundWarning, Trial, finish, search_pilot
-from ..fitting.iteration import IteratedFit
+from ..fitting.iteration import IteratedFit, cautious
 from ..fitting.stopping import CRITERIA, Aggregate, Criterion, Rule, Stop
 from ..fitting.validation import CrossValidation, Folds, split_rows
 from ..numerics.arrays import Array
@@ -55,7 +55,7 @@ def criterion_name(criterion: str | Criterion) -> str:
     """What tables and plots call a criterion."""
     return str(getattr(criterion, "__name__", criterion))
 
-# %% ../../nbs/estimators/ibr.ipynb #37413171
+# %% ../../nbs/estimators/ibr.ipynb #5c828ea1
 class IBRRegressor(SmoothRegressor):
     """Multivariate smoothing by iterative bias reduction.
 
@@ -241,6 +241,8 @@ class IBRRegressor(SmoothRegressor):
         cv = self.cross_validation(design) if "cv" in self.criteria else None
         trial = self.search(design.sample, cv)
         fit = finish(design.sample, trial, self.extrapolation, training.time is None)
+        if self.criteria[0] == "auto" and self.n_iter is None and not cv:
+            fit = cautious(fit)
         stop, (smoother, df, *_), notes = fit.stop, fit.pilot, []
         flat = isinstance(self.df, str) and np.max(df) < 1.1 and stop.n_iter == 1
         unset = stop.bound == "precision" or (

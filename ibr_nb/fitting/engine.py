@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Trial', 'BoundWarning', 'search_pilot', 'finish', 'fit_pilot']
 
-# %% ../../nbs/fitting/engine.ipynb #910b3fa3
+# %% ../../nbs/fitting/engine.ipynb #87c7a6b8
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from numbers import Real
@@ -16,7 +16,7 @@ import numpy as np
 from ..data.options import check_choice, check_count, warn
 from ..data.sample import Sample
 from .iteration import IteratedFit, Pilot, iterated_fit
-from .scores import RowScores
+from .scores import RowScores, has_dominant_rows
 from .series import fit_series
 from .stopping import Rule, Stop, choose_n_iter
 from .validation import CrossValidation
@@ -25,7 +25,7 @@ from ..inference.neighbours import Neighbours
 from ..smoothers.interface import Df, Projection, Smoother, UnreachableDf
 from ..smoothers.spline import DuchonSpline
 
-# %% ../../nbs/fitting/engine.ipynb #46746db2
+# %% ../../nbs/fitting/engine.ipynb #8f56d8ed
 _LADDER = (1.001, 1.01, 1.1, 1.5, 1.95, 4.0, 12.0, 40.0)
 _EXACT = 1e-6  # a squared error below this share of y's variance needs no more rank
 
@@ -58,7 +58,7 @@ class _Search:
         return self.second_opinion(trial) if self.by_rows else trial
 
     def second_opinion(self, trial: Trial) -> Trial:
-        """The trial with k chosen from the rows' residuals, if GCV is not to be trusted."""
+        """The trial with k chosen from the rows' residuals, if GCV is in doubt."""
         (pilot, found, stop), sample, rule = trial, self.sample, self.rule
         scores = RowScores(sample, pilot, found)
         if sample.dependent and (
@@ -101,7 +101,7 @@ class _Search:
         )  # else df cannot help
 
     def missed(self, trial: Trial) -> float:
-        """The share of the residual variance that a finer fit could evidently remove."""
+        """The share of the residual variance that a finer fit would remove."""
         if trial.stop.value("rss") / self.sample.n < _EXACT * self.sample.y_scale**2:
             return 0.0
         predictor = iterated_fit(self.sample, *trial, "linear").predictor
@@ -136,7 +136,7 @@ class _Search:
                 break
         return min(trials, key=lambda t: t.stop.value(self.rule.criteria[0]))
 
-# %% ../../nbs/fitting/engine.ipynb #92286f39
+# %% ../../nbs/fitting/engine.ipynb #9a68731b
 class BoundWarning(UserWarning):
     """The best fit may lie beyond a bound on k, on the edf or on the rank.
 
@@ -162,8 +162,8 @@ def _grow_rank(search: _Search, df: Df | str) -> Trial | IteratedFit:
         return search.settle_df(df, None)
     by_gcv = replace(search.rule, criteria=["gcv"], aggregate=None)
     quick = replace(search, rule=by_gcv, cv=None) if search.cv else search
-    # Under unequal weights, GCV may ask for rank only to chase the heavy rows.
-    quick = replace(quick, by_rows=search.by_rows and bool(np.ptp(sample.share(999).w)))
+    # GCV may ask for rank only to chase a few rows.
+    quick = replace(quick, by_rows=search.by_rows and has_dominant_rows(sample))
     score = "auto" if quick.by_rows else "gcv"
     trial = quick.settle_df(df, rank := min(32 * 2**sample.d, 512))
     while found := trial.projection.spectrum.rank:
@@ -210,7 +210,7 @@ def search_pilot(
     cv: CrossValidation | None,
     extrapolation: str,
 ) -> Trial | IteratedFit:
-    """Choose df, the rank and k as `fit_pilot` does; `finish` makes the result a fit."""
+    """Choose df, the rank and k as `fit_pilot` does; `finish` makes it a fit."""
     check_choice("extrapolation", extrapolation, ["linear", "constant"])
     if isinstance(df, str):
         check_choice("df, if not a number,", df, ["auto"])
@@ -230,7 +230,7 @@ def search_pilot(
 def finish(
     sample: Sample, trial: Trial | IteratedFit, extrapolation: str, check: bool = False
 ) -> IteratedFit:
-    """Freeze a search's result. With `check`, warn of serial dependence that it shows."""
+    """Freeze a search's result. With `check`, warn of any serial dependence."""
     if isinstance(trial, IteratedFit):
         return trial
     for d in time_like(sample) if check else []:

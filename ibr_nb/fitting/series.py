@@ -241,7 +241,7 @@ class SeriesFit(IteratedFit):
         moment = sigma2 * (noise + ALLOWANCE * bias)
         return _BandErrors(linear.expansion, moment)
 
-# %% ../../nbs/fitting/series.ipynb #86b30212
+# %% ../../nbs/fitting/series.ipynb #3d4392a2
 def _smoother(
     sample: Sample, path_of: Callable[[int], SeriesPath], windows: float
 ) -> SeriesSmoother:
@@ -311,7 +311,7 @@ def fit_series(sample: Sample, rule: Rule, extrapolation: str = "linear") -> Ser
     stop = Stop(
         _STEPS, None, _STEPS, {k: np.array(v, float) for k, v in path.items()}, n, total
     )
-    # The kernel r^3 has 12 times the roughness, and the pilot about windows / sqrt(8) df.
+    # The kernel r^3 has 12 times the roughness; the pilot has windows / sqrt(8) df.
     pilot = Pilot(DuchonSpline(), round(1 + windows / 32**0.5, 1), None)
     return SeriesFit(
         sample,

@@ -60,7 +60,7 @@ def criterion_value(
         criterion = CRITERIA[criterion]
     return criterion(np.asarray(rss), np.minimum(edf, n - 1e-9), n, total)
 
-# %% ../../nbs/fitting/stopping.ipynb #c89ef083
+# %% ../../nbs/fitting/stopping.ipynb #2581b8fe
 Aggregate = Callable[[Sequence[int]], float | np.number]
 _AGGREGATES: dict[str, Aggregate] = {
     "median": np.median,
@@ -117,8 +117,8 @@ class Stop:
     limit : int
         The largest k that the spectrum's precision supports.
     path : dict of ndarray
-        "n_iter", "edf", "rss" (in the units of y) and any "cv" or "auto", on a grid of k and
-        at the chosen one.
+        "n_iter", "edf", "rss" (in the units of y) and any "cv" or "auto", on a grid of
+        k and at the chosen one.
     n, total : int, float
         The other arguments of `criterion_value`.
 

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['Dependence', 'Correlation', 'whitened_gcv', 'time_like', 'warn_if_serial', 'DependentNoise']
 
-# %% ../../nbs/inference/dependence.ipynb #66fca4b2
+# %% ../../nbs/inference/dependence.ipynb #3d5e60fa
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.fft import irfft, next_fast_len, rfft
 from scipy.linalg import cho_solve_banded, cholesky_banded, solve_banded
 from scipy.sparse import csr_array
 
@@ -19,7 +20,7 @@ from ..data.sample import Sample
 from .neighbours import pair_sums
 from ..numerics.arrays import Array, Index
 
-# %% ../../nbs/inference/dependence.ipynb #24e36c50
+# %% ../../nbs/inference/dependence.ipynb #5c866b1e
 def _collector(cells: Index) -> csr_array:
     """The matrix that sums values over each cell."""
     return csr_array((np.ones(len(cells)), (cells, np.arange(len(cells)))))
@@ -51,7 +52,7 @@ class Dependence:
         return cls(tags)
 
     def moments(self, u: Array) -> Array:
-        """The correlations of `u` within cells, between adjacent ones, and in groups."""
+        """The correlations of `u` in cells, between adjacent ones, and in groups."""
         variance, means = np.mean(u * u) + 1e-300, self.by_cell @ u / self.sizes
         own, pairs = pair_sums(u, self.cell)
         adjacent = (means[1:] * means[:-1])[self.follows]
@@ -74,14 +75,25 @@ class Dependence:
 
     def score(self, u: Array, edf: float) -> float:
         """BIC, over n, of a fit with scaled residuals `u` and their own correlation."""
-        deviance = self.correlation(self.moments(u)).deviance(u)
-        return min(deviance, _log_mean_square(u)) + np.log(len(u)) * edf / len(u)
+        deviance = _log_mean_square(u)
+        if not self.shows_cycle(u):
+            deviance = min(deviance, self.correlation(self.moments(u)).deviance(u))
+        return deviance + np.log(len(u)) * edf / len(u)
+
+    def shows_cycle(self, u: Array) -> bool:
+        """Whether the cells' means have a correlation below -1/2 at some lag."""
+        means = self.by_cell @ u / self.sizes
+        size = next_fast_len(2 * len(means), real=True)
+        covariances = irfft(abs(rfft(means, size)) ** 2, size)
+        return bool(
+            self.follows.any() and covariances[2:-1].min() < -covariances[0] / 2
+        )
 
 
 def _log_mean_square(u: Array) -> float:
     return float(np.log(np.mean(u * u) + 1e-14))
 
-# %% ../../nbs/inference/dependence.ipynb #9bfb30cc
+# %% ../../nbs/inference/dependence.ipynb #30e77651
 @dataclass(frozen=True)
 class Correlation:
     """The errors' correlation matrix: the shares `a` and `b`, and the AR(1)'s `phi`.
@@ -128,7 +140,7 @@ class Correlation:
         return shared[rows.cell] + max(1 - self.a - self.b, 0) ** 0.5 * own
 
     def deviance(self, u: Array) -> float:
-        """Minus twice the normal log likelihood of `u`, over n, at its best variance."""
+        """-2/n times the normal log likelihood of `u`, at its best variance."""
         rows, r, n = self.rows, self._carried, len(u)
         own, means = max(1 - self.a - self.b, 0), rows.by_cell @ u / rows.sizes
         noise = own / rows.sizes
@@ -147,7 +159,7 @@ class Correlation:
         return float(np.log(square / n + 1e-14) + volume / n)
 
     def is_evident(self, u: Array) -> bool:
-        """Whether it explains `u` better than independence does, by more than chance."""
+        """Whether it explains `u` better than independence, by more than chance."""
         return len(u) * (_log_mean_square(u) - self.deviance(u)) > 4
 
     def gcv(self, u: Array, edf: float) -> float:
@@ -168,11 +180,11 @@ class Correlation:
         """The same model for some of the rows."""
         return replace(self, rows=Dependence(tags, self.rows.step))
 
-# %% ../../nbs/inference/dependence.ipynb #50b176bd
+# %% ../../nbs/inference/dependence.ipynb #31e710a0
 def whitened_gcv(
     rows: Dependence, u: Sequence[Array], edf: Sequence[float]
 ) -> Array | None:
-    """The scores of fits with these scaled residuals; `None` if they seem independent."""
+    """The scores of fits with these scaled residuals; `None` if independent."""
     best = u[int(np.argmin(list(map(rows.score, u, edf))))]
     found = rows.correlation(rows.moments(best))
     return np.array(list(map(found.gcv, u, edf))) if found.is_evident(best) else None
@@ -197,12 +209,13 @@ def warn_if_serial(
         np.array(list(map(_log_mean_square, u))) + np.log(n) * np.array(edf) / n
     )
     if min(map(rows.score, u, edf)) < independent.min() - 2 * np.log(n) / n:
+        name = sample.names[d]
         warn(
-            f"The errors look serially dependent along '{sample.names[d]}', so this fit "
-            f"may be too rough and its intervals too short. Pass time='{sample.names[d]}'."
+            f"The errors look serially dependent along '{name}', so this fit may be "
+            f"too rough and its intervals too short. Pass time='{name}'."
         )
 
-# %% ../../nbs/inference/dependence.ipynb #429cee06
+# %% ../../nbs/inference/dependence.ipynb #9a4c4683
 @dataclass(frozen=True)
 class DependentNoise:
     """The errors' `correlation` and variance, and the degrees of freedom of a t."""
@@ -219,7 +232,7 @@ class DependentNoise:
         edf: float,
         smooth: Callable[[Array], Array],
     ) -> "DependentNoise | None":
-        """From the `residuals` of the smoother `smooth`; `None` if they seem independent."""
+        """From the `residuals` of the smoother `smooth`; `None` if independent."""
         rows, root = Dependence.of(sample), np.sqrt(sample.rows.gather().w)[:, None]
         u, n = root[:, 0] * residuals, sample.n
         observed = moments = rows.moments(u)

@@ -16,7 +16,7 @@ from .dependence import Correlation
 from ..numerics.arrays import Array
 from ..smoothers.interface import Expansion
 
-# %% ../../nbs/inference/linear.ipynb #f60abf16
+# %% ../../nbs/inference/linear.ipynb #c757d758
 class LinearFit(ABC):
     """A smoother of fixed smoothness, on standardised rows. It works for any y.
 
@@ -73,7 +73,7 @@ class LinearFit(ABC):
         correlation: Correlation | None,
         G: Array,
     ) -> Array:
-        """The covariance of theta times `G`, if row i has variance `relative[i] / w[i]`."""
+        """The covariance of theta times `G`, if the variances are `relative / w`."""
         sd = np.sqrt((1 if relative is None else relative) / w)[:, None]
         scaled = sd * self.adjoint(G)
         return self.project(sd * (correlation.times(scaled) if correlation else scaled))
@@ -92,7 +92,7 @@ class DenseFit(LinearFit):
 
     @abstractmethod
     def with_bias(self, noise: Array, rows: Rows) -> Array:
-        """A covariance, plus the expected square of theta's bias for the y of `rows`."""
+        """A covariance, plus theta's expected squared bias for the y of `rows`."""
 
 # %% ../../nbs/inference/linear.ipynb #7e3601b5
 def go_together(leverages: Array, squares: Array) -> bool:

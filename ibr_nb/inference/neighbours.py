@@ -14,9 +14,9 @@ from scipy.spatial import KDTree
 from ..data.sample import Sample
 from ..numerics.arrays import Array, Index
 
-# %% ../../nbs/inference/neighbours.ipynb #247363b4
+# %% ../../nbs/inference/neighbours.ipynb #8eb75e63
 def pair_sums(e: Array, cells: Index) -> tuple[float, float]:
-    """The sum of products over the pairs of rows that share a cell, and their number."""
+    """The sum of products over pairs of rows that share a cell, and their number."""
     sizes = np.bincount(cells)
     products = np.sum(np.bincount(cells, e) ** 2) - e @ e
     return float(products / 2), float(sizes @ (sizes - 1) / 2)

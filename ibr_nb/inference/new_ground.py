@@ -15,7 +15,7 @@ from ..data.sample import Sample
 from .predictor import STEPS_BACK, Domain
 from ..numerics.arrays import Array
 
-# %% ../../nbs/inference/new_ground.ipynb #351d51d0
+# %% ../../nbs/inference/new_ground.ipynb #5bd3459d
 _REACHES = 2.0 ** np.arange(-7, 0)  # the distances tried, as shares of the range
 
 
@@ -45,7 +45,7 @@ class NewGround:
         return [v if np.diff(v).max() > extent / 25 else None for v, extent in pairs]
 
     def _moved(self, j: int, places: Array) -> Array:
-        """The fit less the plane at some rows, with column j moved to each of `places`."""
+        """The fit less the plane at some rows, with column j moved to `places`."""
         P = np.broadcast_to(self._rows, (*places.shape, self._rows.shape[1])).copy()
         P[..., j] = places
         P = P.reshape(-1, P.shape[-1])
@@ -56,7 +56,7 @@ class NewGround:
         return self._sample.share(64).points
 
     def _tried(self, j: int, side: int) -> Array:
-        """At each reach, the mean square miss: of a bridge, or past the end on `side`."""
+        """At each reach, the mean square miss of a bridge, or past the end `side`."""
         if (j, side) not in self._tables:
             x, s = self._rows[:, j], (_REACHES * self._extent[j])[:, None]
             if side:
@@ -69,7 +69,8 @@ class NewGround:
                 miss = self._moved(j, x) - self._moved(
                     j, np.array([x - s, x + s])
                 ).mean(axis=0)
-            self._tables[j, side] = np.mean(miss**2, axis=1) + 1e-300
+            own = np.mean(miss**2, axis=1) + 1e-300
+            self._tables[j, side] = np.maximum(own, np.maximum.accumulate(own) / 4)
         return self._tables[j, side]
 
     def _miss(self, j: int, side: int, distance: Array) -> Array:

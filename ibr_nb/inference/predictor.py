@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['STEPS_BACK', 'Anchors', 'Domain', 'most_variance', 'trust', 'Predictor']
 
-# %% ../../nbs/inference/predictor.ipynb #1b478030
-from dataclasses import dataclass
+# %% ../../nbs/inference/predictor.ipynb #d458b4b6
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,7 +16,7 @@ from ..data.sample import Sample
 from ..numerics.arrays import Array, Index, by_blocks
 from ..smoothers.interface import Expansion
 
-# %% ../../nbs/inference/predictor.ipynb #6dd92a16
+# %% ../../nbs/inference/predictor.ipynb #33d83c95
 # Spread over (0, 1) unevenly, so that no cycle is met at the same phase every time.
 STEPS_BACK = (np.arange(16) + np.arange(1, 17) ** 2 * 0.618 % 1) / 16
 
@@ -75,6 +75,12 @@ class Domain:
             outer[:, :d] += outwards * span
             outer[:, d:] += outwards * np.inf
         return cls(inner, outer, sample.plane, d)
+
+    def within(self, sample: Sample, edf: float) -> Self:
+        """The same, with the formula followed as far as a fit of this `edf` can see."""
+        reach = 0.4 * (sample.high - sample.low) * edf ** (-1 / max(self.d, 1))
+        box = self.inner.clip(sample.low - reach, sample.high + reach)
+        return replace(self, inner=box)
 
     def anchors(self, P: Array) -> Anchors:
         """Where the formula is evaluated, for predictions at `P`."""
