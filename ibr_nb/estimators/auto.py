@@ -83,7 +83,7 @@ def _direction(
         b = b / np.copysign(np.linalg.norm(b) + 1e-300, b[abs(b).argmax()])
     return pd.Series(b, names[: len(b)], name="direction")
 
-# %% ../../nbs/estimators/auto.ipynb #3fd4c003
+# %% ../../nbs/estimators/auto.ipynb #d2c19946
 _MOST_COLUMNS = 200
 
 
@@ -233,9 +233,6 @@ class AutoIBRRegressor(SmoothRegressor):
             if sampled := go_together(rows.w, rows.w * e * e):  # not precisions
                 rows = replace(rows, w=np.ones(len(e)))
         learned = learn_pilots(rows, box, names, self.n_jobs, correlation)
-        learned = learn_pilots(
-            rows, box := box[:, : sample.d], names, self.n_jobs, correlation
-        )
         errors = pd.DataFrame({name: one.errors for name, one in learned.items()})
         evidence = np.array([one.evidence for one in learned.values()])
         if learned and 10 <= len(rows.y) < 2 * sample.d:

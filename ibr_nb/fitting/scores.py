@@ -22,7 +22,7 @@ from ..numerics.linalg import dot
 from ..numerics.memory import require_memory
 from ..smoothers.interface import Projection
 
-# %% ../../nbs/fitting/scores.ipynb #18005c5d
+# %% ../../nbs/fitting/scores.ipynb #7a7c3cce
 def _curve(k: Array, scores: Array) -> Callable[[Array], Array]:
     spline = make_interp_spline(np.log(k), scores, 3)
     return lambda k: spline(np.log(k))
@@ -75,8 +75,12 @@ class RowScores:
     def doubt_gcv(self, k: int) -> bool:
         """Whether at `k` the large residuals are where the plane has high leverage."""
         rows, leverages = _plane_leverages(self.sample)
-        # If GCV has chased a few rows, only a stiffer fit shows their noise.
-        tried = [k, 1] if _uneven(leverages) else [k]
+        tried = [k]
+        if _uneven(leverages):  # a stiffer fit shows the noise that GCV has chased
+            tried.append(1)
+        elif not self.found.fitted:  # rows are then costly, and some will do
+            some = np.argsort(-leverages)[:: len(leverages) // 400 or 1]
+            rows, leverages = rows.take(some), leverages[some]
         U = self._residuals(self.pilot.filters(self.found.spectrum, tried), rows)
         return any(go_together(leverages, u * u) for u in U.T)
 
