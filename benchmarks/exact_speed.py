@@ -59,7 +59,7 @@ def main() -> None:
     with threadpool_limits(1):
         weather, ozone = load_ozone()
         row = {"task": "forward selection", "n": 330, "d": 8}
-        selector = ForwardSelector(IBRRegressor("gaussian"), patience=0)  # R's search
+        selector = ForwardSelector(IBRRegressor("gaussian"), "gcv", patience=0)  # as R
         row["seconds"] = seconds(partial(selector.fit, weather, ozone))
         rows.append(row | baseline("forward", "gaussian", weather, ozone, 1000, 8))
     table = pd.DataFrame(rows).eval("speedup = r_seconds / seconds")

@@ -87,6 +87,7 @@ website:
           - studies/adaptivity.ipynb
           - studies/additive.ipynb
           - studies/auto_accuracy.ipynb
+          - studies/everyday.ipynb
           - studies/speed.ipynb
           - studies/paper_selection.ipynb
           - studies/paper_tables.ipynb

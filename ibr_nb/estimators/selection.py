@@ -60,7 +60,7 @@ def forward_search(
             break
     return path[:size], steps
 
-# %% ../../nbs/estimators/selection.ipynb #cb1701ac
+# %% ../../nbs/estimators/selection.ipynb #8f53ae26
 Joint = IBRRegressor | AutoIBRRegressor
 
 
@@ -99,7 +99,10 @@ def _score(
     try:
         if isinstance(estimator, IBRRegressor):
             trial = _narrow(estimator, subset).search(design.sample.select(subset), cv)
-            return trial.stop.value(criterion)
+            if criterion != "auto":
+                return trial.stop.value(criterion)
+            own, aicc, gcv = map(trial.stop.along, ["auto", "aicc", "gcv"])
+            return float(np.min(own + aicc - gcv - 1))
         model = _refit(estimator, design, subset)[0]
     except UnreachableDf:  # these columns cannot carry the pilot, so they cannot win
         return np.inf
@@ -119,8 +122,8 @@ class ForwardSelector(SelectorMixin, SmoothRegressor):
     estimator : IBRRegressor or AutoIBRRegressor, optional
         Fitted to each candidate set; `IBRRegressor()` by default.
     criterion : str or callable, default "auto"
-        Compares the sets. "auto" is GCV, or the score that took its place in the
-        estimator. Or "gcv", "aic", "aicc", "bic", "gmdl", a function as in
+        Compares the sets. "auto" is the estimator's default score, with AICc's
+        stricter charge for the edf. Or "gcv", "aic", "aicc", "bic", "gmdl", a function as in
         `criterion_value`, or "cv" with an `IBRRegressor`'s own folds and loss.
     formula : str, optional
         Such as "y ~ z + s(x1, x2)". All methods then take the raw table.
