@@ -25,7 +25,8 @@ CODED = DATA.drop(columns="y").astype({"region": "category"})
 
 
 def test_ozone_path_is_that_of_r():
-    selector = ForwardSelector(IBRRegressor("gaussian")).fit(*load_ozone())
+    pilot = IBRRegressor("gaussian", criterion="gcv")
+    selector = ForwardSelector(pilot, "gcv", patience=0).fit(*load_ozone())
     assert selector.selected_ == [
         "temperature",
         "inversion_height",
