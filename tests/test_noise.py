@@ -14,6 +14,7 @@ from ibr_nb import (
     SemiparametricRegressor,
     from_formula,
 )
+from ibr_nb.studies.additive import draw_additive
 
 EVERY = pytest.mark.parametrize(
     "estimator",
@@ -133,6 +134,15 @@ def test_sampling_weights_are_not_chased(estimator, n):
     model = estimator().fit(x, mean + rng.normal(0, 0.4, n), w)
     effective = w.sum() ** 2 / (w @ w)
     assert np.mean((model.predict(x) - mean) ** 2) < 0.16 * 15 / effective
+
+
+def test_noisy_rows_do_not_hide_a_confounding_curve():
+    design = dict(n=200, D=1, mu="sin", z="strong", errors="varying", x="lognormal")
+    effects = [
+        SemiparametricRegressor([0]).fit(*draw_additive(rng, **design)[:2]).coef_[0]
+        for rng in map(np.random.default_rng, range(100))
+    ]
+    assert np.mean((np.array(effects) - 1) ** 2) < 0.013
 
 
 @EVERY

@@ -170,7 +170,7 @@ def select_ebbs(problem: AdditiveProblem) -> Array:
         j -= 1
     return path[j + 2]
 
-# %% ../../nbs/additive/bandwidths.ipynb #af79a28d
+# %% ../../nbs/additive/bandwidths.ipynb #5bd32977
 def select_undersmoothed(problem: AdditiveProblem, robust: bool = False) -> Array:
     """The GCV bandwidths, narrowed only if they would bias a target; shape (D,).
 
@@ -195,13 +195,16 @@ def select_undersmoothed(problem: AdditiveProblem, robust: bool = False) -> Arra
         a = fit.coefficient_weights() - (less.coefficient_weights() if less else 0)
         return np.sqrt(squares @ a**2)
 
-    tolerance = sd(fit) / 10
+    tolerance, rivals = sd(fit) / 10, [(rough, 3)]
+    if robust:
+        rivals.append((problem.fit(select_gcv(problem), draft=True), 2))
     finest = problem.bandwidths([-1] * len(problem.ladders))
     while (fit.bandwidths > finest).any():
         biased = abs(fit.coefficient_bias(fit)) > tolerance
-        if fit.edf < rough.edf:
-            chance = 3 * sd(fit, less=rough)
-            biased |= abs(fit.coefficients - rough.coefficients) > tolerance + chance
+        for rival, sds in rivals:
+            if fit.edf < rival.edf:
+                chance = tolerance + sds * sd(fit, less=rival)
+                biased |= abs(fit.coefficients - rival.coefficients) > chance
         if not biased[problem.targets].any():
             break
         narrower = problem.fit(np.maximum(fit.bandwidths / 2**0.5, finest), draft=True)

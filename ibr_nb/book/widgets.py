@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['setup', 'live_slider', 'explore']
 
-# %% ../../nbs/book/widgets.ipynb #7dd5e23f
+# %% ../../nbs/book/widgets.ipynb #e9248e59
 import base64
 import io
 from collections.abc import Callable, Sequence
@@ -17,12 +17,13 @@ from typing import Any
 import ipywidgets
 import matplotlib
 import numpy as np
+import pandas as pd
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 from matplotlib.figure import Figure
 from PIL import Image
 
-# %% ../../nbs/book/widgets.ipynb #a0f84894
+# %% ../../nbs/book/widgets.ipynb #a6bae36d
 def setup() -> np.random.Generator:
     """Apply the figure style of `settings.ini`, and return a generator with its seed.
 
@@ -35,6 +36,7 @@ def setup() -> np.random.Generator:
     settings.read([p / "settings.ini" for p in [*reversed(here.parents), here]])
     style: dict[Any, str] = dict(settings["figures"])
     matplotlib.rcParams.update(style)
+    pd.reset_option("display.(max_columns|width)")  # chapters may share a process
     return np.random.default_rng(settings.getint("demo", "seed"))
 
 # %% ../../nbs/book/widgets.ipynb #bfb147f4

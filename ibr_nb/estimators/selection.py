@@ -60,7 +60,7 @@ def forward_search(
             break
     return path[:size], steps
 
-# %% ../../nbs/estimators/selection.ipynb #8f53ae26
+# %% ../../nbs/estimators/selection.ipynb #7d7d9d79
 Joint = IBRRegressor | AutoIBRRegressor
 
 
@@ -123,8 +123,8 @@ class ForwardSelector(SelectorMixin, SmoothRegressor):
         Fitted to each candidate set; `IBRRegressor()` by default.
     criterion : str or callable, default "auto"
         Compares the sets. "auto" is the estimator's default score, with AICc's
-        stricter charge for the edf. Or "gcv", "aic", "aicc", "bic", "gmdl", a function as in
-        `criterion_value`, or "cv" with an `IBRRegressor`'s own folds and loss.
+        stricter charge for the edf. Or "gcv", "aic", "aicc", "bic", "gmdl", a function
+        as in `criterion_value`, or "cv" with an `IBRRegressor`'s folds and loss.
     formula : str, optional
         Such as "y ~ z + s(x1, x2)". All methods then take the raw table.
     time : column name or position, or False, optional
