@@ -1,6 +1,7 @@
 """Landmarks, nodes and far values must not change the answer."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -27,9 +28,10 @@ def cycles(n, period, seed=0):
 
 
 @pytest.mark.parametrize("estimator", [IBRRegressor, AutoIBRRegressor, *ADDITIVE])
-@pytest.mark.filterwarnings("ignore:The errors look serially")
 def test_a_short_cycle_is_found_past_the_exact_path(estimator):
     t, y, mean = cycles(3100, 100 if estimator is SemiparametricRegressor else 31)
+    if estimator is LocalPolynomialRegressor:  # a limit that its chapter states
+        warnings.filterwarnings("ignore", "The errors look serially")
     assert np.std(estimator().fit(t, y).fitted_values_ - mean) < 0.16
 
 

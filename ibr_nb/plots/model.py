@@ -151,7 +151,7 @@ def plot_surface(
     ax.figure.colorbar(filled, ax=ax, label=literal(design.training.response))
     return ax
 
-# %% ../../nbs/plots/model.ipynb #652109fe
+# %% ../../nbs/plots/model.ipynb #6eac5867
 def plot_residuals(
     model: SmoothRegressor, against: Hashable = None, *, ax: Axes | None = None
 ) -> Axes:
@@ -175,8 +175,8 @@ def plot_residuals(
     else:
         j = schema.position(against, "against")
         x = along(ax.xaxis, schema, j, shown.X[:, j])
-    ax.axhspan(-2, 2, color="0.93", zorder=0)
     ax.plot(x, shown.y, ".")
+    ax.fill_between([x.min(), x.max()], -2, 2, color="0.93", zorder=0)
     ax.set_ylabel("studentised residual")
     return ax
 
