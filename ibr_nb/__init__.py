@@ -7,6 +7,7 @@ from .additive.effects import effect_errors, effect_weights
 from .data.datasets import load_ozone
 from .data.sample import Sample
 from .estimators.auto import AutoIBRRegressor
+from .estimators.classifier import AutoIBRClassifier
 from .estimators.comparison import compare_models
 from .estimators.dispatch import from_formula
 from .estimators.ibr import IBRRegressor
@@ -30,6 +31,7 @@ from .smoothers.penalized import PenalizedSmoother
 from .smoothers.spline import DuchonSpline, ThinPlateSpline
 
 __all__ = [
+    "AutoIBRClassifier",
     "AutoIBRRegressor",
     "BoundWarning",
     "DuchonSpline",

@@ -198,7 +198,7 @@ class AdditivePath:
         """The linear fit at one bandwidth per smooth column."""
         return AdditiveSmoother(self, np.asarray(bandwidths, dtype=float), draft=False)
 
-# %% ../../nbs/additive/solver.ipynb #f522db81
+# %% ../../nbs/additive/solver.ipynb #abb841e6
 _RIDGE = 1e-7
 
 
@@ -333,6 +333,12 @@ class AdditiveSmoother(BinnedFit):
         inner = np.block([[self._Gamma, cross], [cross.T, self.unexplained]])
         covariance = self.reduction @ self.gram @ self.reduction.T
         return float(self.n - 2 * self.edf + 1 + np.vdot(inner, covariance))
+
+    @property
+    def curve_edf(self) -> list[float]:
+        """Each curve's share of the trace."""
+        own = np.einsum("ij,ji->i", self.on_nodes, self.gram)
+        return [float(own[block].sum()) for block in self.hats.blocks[: self.d]]
 
     def coefficient_weights(self) -> Array:
         """The (n, P) weights by which the coefficients combine the responses."""

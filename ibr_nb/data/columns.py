@@ -18,7 +18,7 @@ import pandas as pd
 from .options import brief, warn
 from ..numerics.arrays import Array
 
-# %% ../../nbs/data/columns.ipynb #744388aa
+# %% ../../nbs/data/columns.ipynb #8c84706a
 def _first_text(cells: pd.Series) -> str | bytes | None:
     if cells.dtype.kind in "biufcmM":
         return None
@@ -42,17 +42,17 @@ class Column:
 
     title: str
 
-    def read(self, cells: pd.Series) -> Array:
-        """The cells as finite floats, or a `ValueError` that names the bad one."""
+    def read(self, cells: pd.Series, gaps: bool = False) -> Array:
+        """The cells as finite floats, or NaN if `gaps`; else a `ValueError`."""
         empty = cells.dtype.kind not in "biuf" and cells.isna().all()
         values = np.full(len(cells), np.nan) if empty else self._convert(cells)
-        if (bad := ~np.isfinite(values)).any():
+        if (bad := np.isinf(values) if gaps else ~np.isfinite(values)).any():
             first = int(bad.argmax())
             what = "NaN (missing values)" if np.isnan(values[first]) else "infinity"
             raise ValueError(
                 f"{self.title} contains {what}, first at row position {first}; "
                 f"{bad.sum()} of {len(values)} rows are not finite. Drop those rows "
-                "(dropna) or fill them."
+                "(dropna) or fill them; for gaps in X, see the parameter missing."
             )
         return values
 

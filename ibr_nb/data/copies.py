@@ -13,7 +13,7 @@ from scipy.special import bdtrc
 
 from ..numerics.arrays import Array, Index, row_hash
 
-# %% ../../nbs/data/copies.ipynb #ce39d3f3
+# %% ../../nbs/data/copies.ipynb #affed927
 def _blurred(column: Array) -> Array:
     """The column at single precision, if some of it is and that loses nothing."""
     with np.errstate(over="ignore"):
@@ -69,7 +69,7 @@ def find_copies(X: Array, y: Array) -> Index | None:
     array([0, 1, 0])
     """
     y = _blurred(y)
-    if np.diff(np.sort(y)).all():
+    if any(np.diff(np.sort(v)).all() for v in (y, _blurred(X[:, 0]))):
         return None
     X = np.column_stack([_blurred(column) for column in X.T])
     first, group, counts = _groups(np.column_stack([X, y]))

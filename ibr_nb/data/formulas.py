@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Statement', 'Formula']
 
-# %% ../../nbs/data/formulas.ipynb #f4a2cec8
+# %% ../../nbs/data/formulas.ipynb #579ec2f2
 import ast
 import re
 import warnings
@@ -19,6 +19,7 @@ import pandas as pd
 from formulaic.errors import DataMismatchWarning, FormulaicError
 from formulaic.parser.types import Term
 
+from .clauses import SPECIALS, Call, Clause
 from .columns import Column
 from .options import brief
 from .tables import Schema
@@ -54,7 +55,20 @@ def _mentioned(code: object) -> list[int]:
     """The columns whose aliases occur in some text or terms."""
     return sorted({int(j) for j in _ALIAS.findall(str(code))})
 
-# %% ../../nbs/data/formulas.ipynb #72b2fe82
+# %% ../../nbs/data/formulas.ipynb #16931a37
+def _is_plain(call: Call) -> bool:
+    return call == Call("s", call.variables, [], (), None)
+
+
+def _read_trials(left: str) -> tuple[str, str]:
+    """The left side; or its successes and trials, if it is cbind(successes, failures)."""
+    call = ast.parse(left, mode="eval").body if left.startswith("cbind(") else None
+    if not isinstance(call, ast.Call) or len(call.args) != 2:
+        return left, ""
+    won, lost = map(ast.unparse, call.args)
+    return won if _ALIAS.fullmatch(won) else f"I({won})", f"I(({won}) + ({lost}))"
+
+
 class Statement:
     """A formula, parsed against a table's column labels.
 
@@ -63,9 +77,13 @@ class Statement:
     response : str
         The left side with aliases; it may be empty.
     terms : list of formulaic Term
-        The right side, with each `s()` replaced by what it holds.
-    smooths : list of list of Term
-        The terms inside each `s()`.
+        The variables of the right side, those inside calls included.
+    calls : list of Call
+        Each `s()`, `re()` and `offset()`.
+    bare : list of formulaic Term
+        The terms outside them.
+    trials : str
+        The number of trials, if the left side is `cbind(successes, failures)`.
     used : list of int
         The positions of the columns that the right side needs.
     needs : list
@@ -83,7 +101,7 @@ class Statement:
         self.text = formula
         self.labels, self.names = list(labels), [str(label) for label in labels]
         left, _, right = _disguise(formula, self.names).partition("~")
-        self.response = left.strip()
+        self.response, self.trials = _read_trials(left.strip())
         outer = self._parse(right)
         if "1" not in map(str, outer):
             raise ValueError(
@@ -91,13 +109,17 @@ class Statement:
             )
         self._check_algebra(right)
         groups = [(term, self._unwrap(term)) for term in outer if str(term) != "1"]
-        self.terms = [part for term, inner in groups for part in inner or [term]]
-        self.smooths = [inner for _, inner in groups if inner]
+        self.calls = [call for _, call in groups if call]
+        self.bare = [term for term, call in groups if not call]
+        inside = [self.inside(call) if call else [term] for term, call in groups]
+        self.terms = list(dict.fromkeys(term for terms in inside for term in terms))
         self.used = _mentioned(self.terms)
-        self.needs = [self.labels[j] for j in _mentioned([self.response, self.terms])]
+        self.needs = [self.labels[j] for j in _mentioned([left, self.terms])]
         if not self.used:
             raise ValueError(f"The formula {formula!r} has no predictor.")
-        if len(set(self.terms)) < len(self.terms):
+        curves = [t for c in self.calls if _is_plain(c) for t in set(self.inside(c))]
+        repeats = any(len(set(terms)) < len(terms) for terms in inside)
+        if repeats or set(curves) & set(self.bare):
             raise ValueError("A variable occurs in two terms of the formula; keep one.")
         if self.response in map(str, self.terms):
             raise ValueError(f"The response '{self.plain(left)}' is also a predictor.")
@@ -107,7 +129,9 @@ class Statement:
         return _ALIAS.sub(lambda alias: self.names[int(alias[1])], str(code)).strip()
 
     def _parse(self, right: str) -> list[Term]:
-        others = set(range(len(self.names))) - set(_mentioned(self.response))
+        others = set(range(len(self.names))) - set(
+            _mentioned([self.response, self.trials])
+        )
         dot = {"__formulaic_variables_available__": [f"_c{j}_" for j in sorted(others)]}
         try:
             terms = formulaic.Formula(f"~ {right}", _ordering="none", _context=dot)
@@ -136,22 +160,49 @@ class Statement:
         if re.search(r"\w\s*(\^|\*\*)", algebra):
             raise ValueError("In a formula x^2 and x**2 mean just x; write I(x**2).")
 
-    def _unwrap(self, term: Term) -> list[Term]:
-        """The terms inside `s(...)`, or none if this is another kind of term."""
-        if not any(factor.expr.startswith("s(") for factor in term.factors):
-            return []
-        call = ast.parse(term.factors[0].expr, mode="eval").body
-        inside = call.args if isinstance(call, ast.Call) and not call.keywords else []
-        texts = [ast.unparse(argument) for argument in inside]
-        if len(term.factors) > 1 or not texts or not all(map(_mentioned, texts)):
-            raise ValueError(
-                f"Cannot read '{self.plain(term)}': s() stands alone, and takes only "
-                f"variables of the table, as in s(x). They are {brief(self.names)}."
+    def _unwrap(self, term: Term) -> Call | None:
+        """The call that this term is, unless it is a linear term."""
+
+        def refuse(reason: str) -> ValueError:
+            return ValueError(f"Cannot read '{self.plain(term)}': {reason}.")
+
+        heads = [factor.expr.split("(")[0] for factor in term.factors]
+        if not (special := set(heads) & set(SPECIALS)):
+            return None
+        if len(term.factors) > 1:
+            raise refuse(f"{special.pop()}() stands alone; for a product, use by=")
+        call = Call.parse(term.factors[0].expr, refuse)
+        if not call.variables or not all(map(_mentioned, call.variables + call.by)):
+            raise refuse(
+                f"{call.kind}() takes only variables of the table, as in "
+                f"{call.kind}(x). They are {brief(self.names)}"
             )
-        return [
-            self._parse(text if isinstance(a, ast.Name | ast.Call) else f"I({text})")[1]
-            for a, text in zip(inside, texts, strict=True)
+        return call
+
+    def inside(self, call: Call) -> list[Term]:
+        """The variables of a call, with `by` last."""
+        return [self._parse(text)[1] for text in call.variables + call.by]
+
+    @property
+    def additive(self) -> bool:
+        """Whether it has curves of one variable, and otherwise only linear terms."""
+        curves = [_is_plain(call) and len(call.variables) == 1 for call in self.calls]
+        return bool(curves) and all(curves)
+
+    def _labels(self, table: pd.DataFrame) -> list[str]:
+        """The aliases of columns that only name groups, though they may be numbers."""
+        groups, others = [], str([self.bare, [c for c in self.calls if c.kind != "re"]])
+        for call in self.calls:
+            columns = _mentioned(call.variables + call.by) if call.kind == "re" else []
+            texts = [j for j in columns if table[self.labels[j]].dtype.kind in "OU"]
+            own = [f"_c{j}_" for j in texts] or call.variables[: not call.by]
+            groups += own if columns else []
+            others += str([v for v in call.variables + call.by if v not in own])
+        by = [v for call in self.calls for v in call.by if _ALIAS.fullmatch(v)]
+        flags = [
+            v for v in by if table[self.labels[_mentioned(v)[0]]].dtype.kind == "b"
         ]
+        return [v for v in groups if _ALIAS.fullmatch(v) and v not in others] + flags
 
     def evaluate(
         self, spec: object, cells: dict[int, pd.Series]
@@ -168,24 +219,39 @@ class Statement:
             raise ValueError(f"The formula cannot be evaluated: {reason}") from error
 
     def predictors(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The used columns of `table`, with those in `C()` as categories."""
+        """The used columns of `table`, with those in `C()` or `re()` as categories."""
         wrapped = re.findall(r"\bC\((_c\d+_)[,)]", str(self.terms))
-        declared = {self.labels[j]: "category" for j in _mentioned(wrapped)}
+        declared = {
+            self.labels[j]: "category"
+            for j in _mentioned(wrapped + self._labels(table))
+        }
         table = table[[self.labels[j] for j in self.used]]
         return table.astype(declared) if declared else table
 
-    def outcome(self, table: pd.DataFrame, in_parts: bool = False) -> pd.Series | None:
-        """The response, or `None` if the left side is empty or a name not in `table`.
+    def outcome(
+        self, table: pd.DataFrame, in_parts: bool = False
+    ) -> dict[str, pd.Series]:
+        """The response and any number of trials, by what messages call them.
 
-        If the table comes `in_parts`, each row must have its own value.
+        There is none if the left side is empty, or a name that is not in `table`. If
+        the table comes `in_parts`, each row must have its own value.
         """
-        name, used = self.plain(self.response), _mentioned(self.response)
-        if not used and re.fullmatch(r"[\w.]*|`.*`", name):
-            return None
-        if _ALIAS.fullmatch(self.response):
+        name = self.plain(self.response)
+        if not _mentioned(self.response) and re.fullmatch(r"[\w.]*|`.*`", name):
+            return {}
+        y = self._column(self.response, table, in_parts)
+        if not self.trials:
+            return {"The response": y}
+        trials = self._column(self.trials, table, in_parts)
+        share = (y / trials.where(trials != 0, np.inf)).rename(f"share of {name}")
+        return {"The response": share, "The number of trials": trials}
+
+    def _column(self, code: str, table: pd.DataFrame, in_parts: bool) -> pd.Series:
+        name, used = self.plain(code), _mentioned(code)
+        if _ALIAS.fullmatch(code):
             return table[self.labels[used[0]]].rename(name)
         cells = {j: table[self.labels[j]] for j in used}
-        y = self.evaluate(f"0 + {self.response}", cells)
+        y = self.evaluate(f"0 + {code}", cells)
         if y.shape[1] != 1:
             raise ValueError(f"The response '{name}' must be one numeric column.")
         if in_parts:
@@ -220,7 +286,29 @@ def _check_rows_stand_alone(
                 "Use center() or scale(), or compute it as a column first."
             )
 
-# %% ../../nbs/data/formulas.ipynb #5a9e78fd
+# %% ../../nbs/data/formulas.ipynb #00f36e99
+def _clause(call: Call, made: Sequence[range], schema: Schema) -> Clause:
+    """A call as a clause, given the columns that each of its variables made."""
+    columns = [j for own in made for j in own]
+    if not _is_plain(call) and len(columns) > len(made):
+        raise ValueError(f"Each variable in {call.kind}() must be a single column.")
+    if call.kind == "re":
+        groups = [j for j in columns if j in schema.categories]
+        if not groups and call.by:
+            raise ValueError("Say which column of re() has the groups: re(C(g), by=x).")
+        groups = groups or columns[:1]
+        if len(slopes := [j for j in columns if j not in groups]) > 1:
+            raise ValueError("re() takes one slope: write re(g, x) + re(g, z).")
+        return Clause("re", tuple(groups), slopes[0] if slopes else None)
+    by = columns.pop() if call.by else None
+    for j in set(columns) & set(schema.categories):
+        role = "smooth" if call.kind == "s" else "an offset"
+        raise ValueError(
+            f"Column '{schema.names[j]}' is categorical and cannot be {role}."
+        )
+    return Clause(call.kind, tuple(columns), by, call.periods, call.df)
+
+
 @dataclass(frozen=True)
 class Formula:
     """A formula with its constants learned: it turns raw columns into terms.
@@ -233,10 +321,10 @@ class Formula:
         The position in `raw` of each made column that is just a raw one.
     computed : dict
         The position in formulaic's matrix of each of the others.
-    smooths : list of list of int
-        The made columns inside each `s()`.
+    clauses : list of Clause
+        One for each term, if there is an `s()`, `re()` or `offset()`.
     linear : list of int
-        The made columns that must not be smoothed.
+        The made columns that code a category, and so must not be smoothed.
     """
 
     statement: Statement
@@ -245,7 +333,7 @@ class Formula:
     schema: Schema
     copied: dict[int, int]
     computed: dict[int, int]
-    smooths: list[list[int]]
+    clauses: list[Clause]
     linear: list[int]
 
     @classmethod
@@ -283,21 +371,16 @@ class Formula:
                     coded.add(term)
             made[term] = range(start, len(labels))
 
-        inside = [term for group in statement.smooths for term in group]
-        if wrong := coded & set(inside):
-            name = statement.plain(wrong.pop())
-            raise ValueError(f"'{name}' is categorical and cannot be smooth.")
-        flat = [t for t in made if t not in inside] if inside else coded
-        return cls(
-            statement,
-            spec,
-            raw,
-            Schema(labels, columns, True, raw.owner),
-            copied,
-            computed,
-            [[j for term in group for j in made[term]] for group in statement.smooths],
-            sorted(j for term in flat for j in made[term]),
-        )
+        schema, clauses = Schema(labels, columns, True, raw.owner), []
+        for call in statement.calls:
+            if wrong := coded & set(inside := statement.inside(call)):
+                name = statement.plain(wrong.pop())
+                raise ValueError(f"'{name}' is categorical and cannot be smooth.")
+            clauses.append(_clause(call, [made[term] for term in inside], schema))
+        bare = [j for term in statement.bare for j in made[term]]
+        clauses += [Clause("linear", (j,)) for j in bare] if clauses else []
+        linear = [j for term in coded for j in made[term]]
+        return cls(statement, spec, raw, schema, copied, computed, clauses, linear)
 
     def _compute(self, raw: Array) -> Array:
         """The computed columns, averaged over the levels where a level is unseen."""

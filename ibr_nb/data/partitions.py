@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['Collection', 'Partitions', 'DaskData', 'predict_lazily']
 
-# %% ../../nbs/data/partitions.ipynb #aa5bc20a
+# %% ../../nbs/data/partitions.ipynb #2f305c49
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import dask
 import dask.bag
@@ -18,14 +18,13 @@ import numpy as np
 import pandas as pd
 from dask.delayed import Delayed, delayed
 
-from .rows import Block, Result
+from .pairing import Paired, Reading, Vector, find_outcomes
+from .reader import Reader
+from .rows import Block, Result, add
 from .tables import Schema, Table, count_all_levels, is_dask
-from .training import Paired, Reader, Training, Vector
+from .training import Training, learn_reader, require_weight, tally_rows
 from ..numerics.arrays import Array
 from ..numerics.memory import require_memory
-
-if TYPE_CHECKING:
-    from ibr_nb.data.formulas import Statement
 
 # %% ../../nbs/data/partitions.ipynb #ca728efd
 #: A Dask frame, Series or array. Their common methods have no common type.
@@ -95,7 +94,7 @@ def _require_room(size: int) -> None:
     cure = "Fit to a sample of the rows, such as X.sample(frac=0.1)."
     require_memory(4 * size, "Bringing the rows from Dask into memory", cure)
 
-# %% ../../nbs/data/partitions.ipynb #6d11901c
+# %% ../../nbs/data/partitions.ipynb #3d114f59
 def _pieces(data: Collection) -> list[Delayed]:
     if hasattr(data, "rechunk"):
         whole_rows = data.rechunk({1: -1}) if data.ndim == 2 else data
@@ -105,55 +104,47 @@ def _pieces(data: Collection) -> list[Delayed]:
     return data.simplify().to_delayed(optimize_graph=False)
 
 
-def _pair(
-    statement: "Statement | None",
-    time: Hashable,
-    X: pd.DataFrame,
-    y: Vector,
-    weights: Vector,
-) -> list[Paired]:
-    return [Paired.of(X, y, weights, None, statement, True, time)] if len(X) else []
+def _pair(how: Reading, X: pd.DataFrame, y: Vector, weights: Vector) -> list[Paired]:
+    return [Paired.of(X, y, weights, None, how)] if len(X) else []
 
 
 def _read(reader: Reader, paired: list[Paired]) -> list[Block]:
-    return [part.block(reader) for part in paired]
+    return [part.block(reader) for part in paired if len(part.y)]
 
 
 class _Survey(NamedTuple):
-    """The first rows, and the level counts and total weight of all rows."""
+    """The first rows; and of all rows the level counts, weight and number dropped."""
 
     head: Paired
     counts: list[Counter[Hashable]]
     weight: float
+    dropped: int
 
     @classmethod
     def of(cls, part: Paired) -> "_Survey":
         head = replace(part, table=part.table[:1000], y=part.y[:1000], w=part.w[:1000])
-        return cls(head, count_all_levels(part.table, part.w), part.w.sum())
+        counts = count_all_levels(part.table, part.w)
+        return cls(head, counts, part.w.sum(), part.dropped)
 
     def join(self, other: "_Survey") -> "_Survey":
         counts = [own.copy() for own in self.counts]
         for own, more in zip(counts, other.counts, strict=True):
             own.update(more)
-        return _Survey(self.head, counts, self.weight + other.weight)
+        head = self.head if len(self.head.y) else other.head
+        totals = self.weight + other.weight, self.dropped + other.dropped
+        return _Survey(head, counts, *totals)
 
 
 class DaskData:
     """The arguments of `fit`, when X is on Dask; `vectors` are y, weights, groups."""
 
-    def __init__(
-        self,
-        X: Collection,
-        vectors: Sequence[Vector],
-        statement: "Statement | None",
-        time: Hashable,
-    ) -> None:
+    def __init__(self, X: Collection, vectors: Sequence[Vector], how: Reading) -> None:
         if X.ndim != 2:
             raise ValueError("X must have two dimensions: rows and columns.")
-        if statement:
-            named = [v for v in [*vectors, time] if isinstance(v, str)]
+        if statement := how.statement:
+            named = [v for v in [*vectors, how.time] if isinstance(v, str)]
             X = X[[c for c in X.columns if c in statement.needs or c in named]]
-        self.X, self.vectors, self.statement, self.time = X, vectors, statement, time
+        self.X, self.vectors, self.how = X, vectors, replace(how, in_parts=True)
 
     @cached_property
     def n(self) -> int:
@@ -177,6 +168,15 @@ class DaskData:
                 table[label] = table[label].astype(object).astype("category")
         return table
 
+    def _outcomes(self) -> tuple[Hashable, ...]:
+        """Those of a yes/no response, which one partition may not show."""
+        y, statement = self.vectors[0], self.how.statement
+        if statement and statement.plain(statement.response) in self.X.columns:
+            y = self.X[statement.plain(statement.response)]
+        if not hasattr(y, "drop_duplicates") or y.dtype.kind in "biuf":
+            return ()
+        return find_outcomes(y.drop_duplicates().compute())
+
     def training(self, owner: str) -> Training:
         """The checked data, with the rows left on Dask."""
         tables = _pieces(self.X)
@@ -187,17 +187,21 @@ class DaskData:
                     f"{name} has {len(pieces)} partitions, but X has {len(tables)}. "
                     "Make them alike."
                 )
-        pair = delayed(partial(_pair, self.statement, self.time))
+        how = self.how
+        if how.outcomes is None:
+            how = replace(how, outcomes=self._outcomes())
+        pair = delayed(partial(_pair, how))
         paired = list(map(pair, tables, *others[:2]))
         survey = _reduce(paired, _Survey.of, _Survey.join)
-        if not survey.weight:
-            raise ValueError(
-                "sample_weight is zero for every row; some must be positive."
-            )
-        reader = survey.head.learn(survey.counts, self.statement, owner, in_parts=True)
+        require_weight(survey.weight, survey.dropped)
+        head = survey.head
+        raw = Schema.learn(head.table, survey.counts, owner)
+        totals = partial(_reduce, paired, partial(tally_rows, raw), add)
+        reader = learn_reader(head, raw, how, totals)
         parts = list(map(delayed(partial(_read, reader)), paired))
         size = self.n * (len(reader.schema.labels) + 2)
-        return Training(reader, Partitions(parts, size), survey.head.response)
+        rows, facts = Partitions(parts, size), (head.outcomes, survey.dropped)
+        return Training(reader, rows, head.response, False, None, (), *facts)
 
 
 def _predict(predict: Callable[[Table], Array], X: pd.DataFrame) -> Array | pd.Series:

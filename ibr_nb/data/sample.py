@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Scaling', 'Sample']
 
-# %% ../../nbs/data/sample.ipynb #a17c61e1
+# %% ../../nbs/data/sample.ipynb #499a5ec2
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from .options import brief
 from .rows import Block, Rows, add, fair_share
 from ..numerics.arrays import Array, Index, is_constant
-from ..numerics.linalg import inverse_root
+from ..numerics.linalg import dot, inverse_root
 
 # %% ../../nbs/data/sample.ipynb #d56375a7
 class _Totals(NamedTuple):
@@ -92,7 +92,7 @@ class Scaling:
         y = (block.y - self.centre[-1]) / self.scale[-1]
         return Block(P[:, :d], P[:, d:], y, block.w / self.mean_weight, block.tags)
 
-# %% ../../nbs/data/sample.ipynb #abc6f9e0
+# %% ../../nbs/data/sample.ipynb #349afc4c
 class Sample:
     """Training rows in standardised units: what a smoother is given.
 
@@ -231,6 +231,10 @@ class Sample:
     def plane(self) -> Array:
         """The slopes of the least-squares plane of y on [X, Z]."""
         return self.precision @ self.correlation[:-1, -1]
+
+    def plane_variance(self, P: Array) -> Array:
+        """The variance of that plane at standardised points, over the errors'."""
+        return (1 + np.vecdot(dot(P, self.precision), P)) / self.n
 
     def key(self, block: Block) -> Array:
         """A number for each standardised row that depends on its content alone."""

@@ -115,7 +115,7 @@ def count_all_levels(
         return [Counter() for _ in range(table.shape[1])]
     return [count_levels(cells, weights) for cells in _cells(table)]
 
-# %% ../../nbs/data/tables.ipynb #dae3c14d
+# %% ../../nbs/data/tables.ipynb #2d9cbacd
 @dataclass(frozen=True)
 class Schema:
     """The columns seen in `fit`, and the reader of later tables.
@@ -229,14 +229,14 @@ class Schema:
         """The columns of `table` as they came, in this schema's order."""
         return _cells(self._align(table))
 
-    def read(self, X: Table) -> Array:
-        """`X` as an (m, d) array of finite floats, which may share its memory."""
+    def read(self, X: Table, gaps: bool = False) -> Array:
+        """`X` as (m, d) floats, which may share its memory; NaN only if `gaps`."""
         table = self._align(as_table(X, self.labels if self.labelled else None))
         if _all_numbers(table) and all(type(c) is Column for c in self.columns):
             if np.isfinite(values := np.asarray(table, dtype=float)).all():
                 return values
         pairs = zip(self.columns, _cells(table), strict=True)
-        return np.array([column.read(cells) for column, cells in pairs]).T
+        return np.array([column.read(cells, gaps) for column, cells in pairs]).T
 
     def restore(self, values: Array) -> pd.DataFrame:
         """The inverse of `read`."""

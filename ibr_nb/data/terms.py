@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Terms', 'Design']
 
-# %% ../../nbs/data/terms.ipynb #24e94434
+# %% ../../nbs/data/terms.ipynb #3f89f697
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -17,14 +17,14 @@ from .columns import Dates
 from .copies import find_copies
 from .gaps import Gap, find_gaps
 from .options import brief
-from .rows import Block, fair_share
+from .rows import Block, Rows, fair_share
 from .sample import Sample
 from .tables import Schema, Selection
 from .training import Training
 from ..numerics.arrays import Array, Index
 from ..numerics.memory import require_memory
 
-# %% ../../nbs/data/terms.ipynb #d333ad5e
+# %% ../../nbs/data/terms.ipynb #c6e3b1c2
 def _has_values(column: Array, count: int) -> bool:
     return any(len(np.unique(part)) >= count for part in (column[:1000], column))
 
@@ -66,8 +66,9 @@ class Terms:
         chosen = None if smooth is None else schema.positions(smooth, "smooth")
         if formula:
             flat |= set(formula.linear)
-        if formula and formula.smooths:
-            inside = [j for group in formula.smooths for j in group]
+        if smooths := [c for c in training.clauses if c.kind == "s"]:
+            flat |= {c.columns[0] for c in training.clauses if c.kind == "linear"}
+            inside = list(dict.fromkeys(j for c in smooths for j in c.columns))
             if chosen is not None and set(chosen) != set(inside):
                 raise ValueError(
                     "The formula's s() names other smooth columns than the option does."
@@ -84,17 +85,6 @@ class Terms:
                 f"Column '{schema.names[j]}' is {kind} and cannot be smooth."
             )
         return cls(schema, chosen, [j for j in every if j not in chosen])
-
-    @classmethod
-    def joint(cls, training: Training, linear: Selection = None) -> Self:
-        """The same, for an estimator that fits one smooth of all its smooth columns."""
-        formula = training.reader.formula
-        if formula and len(formula.smooths) > 1:
-            raise ValueError(
-                f"{training.reader.raw.owner} fits one joint smooth: write s(x1, x2), "
-                "or use SemiparametricRegressor for s(x1) + s(x2)."
-            )
-        return cls.sort(training, linear=linear)
 
     @property
     def smooth_names(self) -> list[str]:
@@ -155,7 +145,7 @@ class Terms:
 def _weighted(block: Block) -> Block:
     return block if block.w.all() else block.take(block.w > 0)
 
-# %% ../../nbs/data/terms.ipynb #af594ca2
+# %% ../../nbs/data/terms.ipynb #c83f09eb
 def _check_size(terms: Terms, n: int) -> None:
     """Refuse categories with more levels than the rows, or the memory, can carry."""
     owners, categories = terms.owners, terms.schema.categories
@@ -172,6 +162,15 @@ def _check_size(terms: Terms, n: int) -> None:
             f"the {len(owners):,} linear terms. Copies do not count. {cure}"
         )
     require_memory(6 * n * len(owners), f"{len(owners):,} linear terms", cure)
+
+
+def _outermost(*parts: Array) -> Array:
+    X = np.vstack(parts) if parts[1:] else parts[0]
+    return X[np.unique([X.argmin(axis=0), X.argmax(axis=0)])] if len(X) else X
+
+
+def _outermost_of(block: Block) -> Array:
+    return _outermost(block.X)
 
 
 def _tag_time(j: int, block: Block) -> Block:
@@ -195,6 +194,7 @@ class Design:
     """The user's training data, and the `Sample` made of it.
 
     `copies` numbers the rows that have weight as in `find_copies`, if any were merged.
+    `rows` are the sample's, with the model's columns as they came.
 
     >>> from ibr_nb.data.training import read_training
     >>> training = read_training([[1], [2], [3], [1]], [4, 6, 5, 4])
@@ -205,15 +205,15 @@ class Design:
     training: Training
     terms: Terms
     sample: Sample
+    rows: Rows
     copies: Index | None = None
 
     @classmethod
     def of(cls, training: Training, terms: Terms) -> Self:
         """Drop, merge, split and standardise the rows."""
         training = _with_default_time(training, terms)
-        rows, copies = training.rows, None
-        if isinstance(rows, Block):
-            kept = _weighted(rows)
+        rows, copies = training.rows.map(_weighted), None
+        if isinstance(kept := rows, Block):
             X = kept.X if kept.tags is None else np.hstack([kept.X, kept.tags])
             if (copies := find_copies(X, kept.y)) is not None:
                 first = np.unique(copies, return_index=True)[1]
@@ -222,7 +222,7 @@ class Design:
                 )
             _check_size(terms, len((rows := kept).y))
         sample = Sample(rows.map(terms.arrange), terms.smooth_names)
-        return cls(training, terms, sample, copies)
+        return cls(training, terms, sample, rows, copies)
 
     def close_gaps(self) -> Self:
         """The design in which far values of the smooth columns have been brought in."""
@@ -276,17 +276,27 @@ class Design:
         total = np.bincount(self.places + 1, own)[1:]
         return per_row[..., self.places] * (own / total[self.places])
 
+    @cached_property
+    def outermost(self) -> Array:
+        """Those of `rows` at which some column is least or greatest."""
+        return self.rows.fold(_outermost_of, _outermost, width=16)
+
+    @property
+    def ranges(self) -> Array:
+        """The least and the greatest value of each of the model's columns."""
+        return np.array([self.outermost.min(axis=0), self.outermost.max(axis=0)])
+
     def share(self, size: int) -> Block:
-        """A fair share of the training rows that have weight, unstandardised."""
+        """A fair share of `rows`."""
 
         def key(block: Block) -> Array:
             return self.sample.key(self.sample.scaling(self.terms.arrange(block)))
 
-        return fair_share(self.training.rows.map(_weighted), self.sample.n, size, key)
+        return fair_share(self.rows, self.sample.n, size, key)
 
     def notes(self) -> list[str]:
         """What was left out or merged, for a summary."""
-        sample, notes = self.sample, []
+        sample, notes = self.sample, self.training.notes()
         linear = np.delete(np.array(self.terms.linear_names), sample.scaling.linear)
         smooth = [name for name in sample.given_names if name not in sample.names]
         for name in [*smooth, *linear][:12]:
@@ -301,4 +311,6 @@ class Design:
         smooth = [positions[j] for j in self.terms.smooth]
         linear = [positions[j] for j in self.terms.linear]
         terms = Terms(training.reader.schema, smooth, linear, self.terms.gaps)
-        return replace(self, training=training, terms=terms)
+        rows = self.rows.gather()
+        rows = replace(rows, X=training.rows.gather().X[self.first])
+        return replace(self, training=training, terms=terms, rows=rows)

@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = ['StackedModel', 'AutoIBRRegressor']
 
-# %% ../../nbs/estimators/auto.ipynb #245d16c0
+# %% ../../nbs/estimators/auto.ipynb #d861488d
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from ..data.clauses import Clause
 from ..data.options import check_choice, check_count
 from ..data.rows import Block
 from ..data.sample import Sample
@@ -22,8 +23,19 @@ from ..data.terms import Design, Terms
 from ..data.training import Training
 from .base import SmoothRegressor
 from .model import Model
+from .sum_model import SumModel
+from ibr_nb.fitting.assembly import (
+    Assembly,
+    all_clauses,
+    design_of,
+    has_many_levels,
+    needs_sum,
+)
+from ..fitting.engine import check_options
 from ..fitting.evidence import Learned
+from ..fitting.families import FAMILIES
 from ..fitting.iteration import IteratedFit, cautious
+from ..fitting.refinement import MOST_RANK
 from ibr_nb.fitting.stack import (
     PILOTS,
     fit_flat,
@@ -34,12 +46,14 @@ from ibr_nb.fitting.stack import (
     relearned_errors,
     stack_weights,
 )
+from ..fitting.sum_stack import Chooser, SumStack
+from ..fitting.survey import Survey
 from ..inference.dependence import time_like
 from ..inference.linear import go_together
 from ..numerics.arrays import Array
 from ..numerics.jobs import run_all
 
-# %% ../../nbs/estimators/auto.ipynb #7799fdc0
+# %% ../../nbs/estimators/auto.ipynb #d1650267
 @dataclass(eq=False, kw_only=True)
 class StackedModel(Model):
     """A `Model` whose errors allow for its pilots having been learned.
@@ -55,15 +69,11 @@ class StackedModel(Model):
         total = self.inflation * super().formula_error(variance, P) + disagreement
         return 0.75 * total
 
-    @cached_property
-    def relevance(self) -> Array:
-        """How much the fit moves when each column is shuffled, as shares."""
-        values, movement = self.design.share(500).X, []
-        fit, other = self.function(values), np.random.default_rng(0).permutation(values)
-        for swap in np.eye(values.shape[1], dtype=bool):
-            change = self.function(np.where(swap, other, values)) - fit
-            movement.append(np.mean((change / self.design.sample.y_scale) ** 2))
-        return np.array(movement) / max(sum(movement), 1e-12)
+    def spread(self, variance: str, P: Array) -> Array:
+        each = np.array([fit.predictor.predict(P) for fit in self.fits])
+        disagreement = (each - self.weights @ each).T * np.sqrt(self.weights)
+        own = self.inflation**0.5 * super().spread(variance, P)
+        return 0.75**0.5 * np.hstack([own, disagreement])
 
 
 class _Stack(NamedTuple):
@@ -83,8 +93,29 @@ def _direction(
         b = b / np.copysign(np.linalg.norm(b) + 1e-300, b[abs(b).argmax()])
     return pd.Series(b, names[: len(b)], name="direction")
 
-# %% ../../nbs/estimators/auto.ipynb #d2c19946
-_MOST_COLUMNS = 200
+# %% ../../nbs/estimators/auto.ipynb #22f0618a
+def _pilot_table(
+    weights: pd.Series,
+    errors: pd.DataFrame,
+    evidence: pd.Series,
+    sizes: dict[str, tuple[int, float]],
+) -> pd.DataFrame:
+    """`pilots_`; `sizes` are the k and the edf of those that were fitted."""
+    table = pd.DataFrame({"weight": weights, "rmse": (errors**2).mean() ** 0.5})
+    table["evidence"] = evidence - evidence.max()
+    table["n_iter"] = pd.Series(
+        {name: k for name, (k, _) in sizes.items()}, dtype="Int64"
+    )
+    table["edf"] = pd.Series({name: edf for name, (_, edf) in sizes.items()})
+    return table
+
+
+def _check_width(d: int) -> None:
+    if d > 200:
+        raise ValueError(
+            f"X has {d:,} smooth columns; the limit is 200. Select some first, or name "
+            "the others in linear=."
+        )
 
 
 class AutoIBRRegressor(SmoothRegressor):
@@ -106,6 +137,10 @@ class AutoIBRRegressor(SmoothRegressor):
     time : column name or position, or False, optional
         The column along which errors may be serially dependent. By default it is a
         smooth column of dates, if there is one.
+    family : str, default "gaussian"
+        Or "binomial", "poisson", "negative_binomial", "gamma" or "robust".
+    missing : {"raise", "drop", "model"}, default "model"
+        Refuse missing values, drop their rows, or learn from their absence.
     linear : column name, position or list, optional
         Columns that enter linearly, unpenalised. Categorical columns always do.
     subsample : int, default 2000
@@ -149,7 +184,6 @@ class AutoIBRRegressor(SmoothRegressor):
     """
 
     _fits_on_dask = True
-    model_: StackedModel
     weights_: pd.Series
     pilots_: pd.DataFrame
     n_iter_: int
@@ -162,6 +196,8 @@ class AutoIBRRegressor(SmoothRegressor):
         *,
         formula: str | None = None,
         time: Hashable = None,
+        family: str = "gaussian",
+        missing: str = "model",
         linear: Selection = None,
         subsample: int = 2000,
         rank: int | str = "auto",
@@ -171,25 +207,28 @@ class AutoIBRRegressor(SmoothRegressor):
         self.pilots = pilots
         self.formula = formula
         self.time = time
+        self.family = family
+        self.missing = missing
         self.linear = linear
         self.subsample = subsample
         self.rank = rank
         self.extrapolation = extrapolation
         self.n_jobs = n_jobs
 
-    def _check(self, sample: Sample) -> list[str]:
-        """Refuse bad options before any work; return the pilots that can be fitted."""
+    def _pilot_names(self) -> list[str]:
+        """Refuse bad options before any work, and return the pilots asked for."""
         asked = np.ravel(self.pilots).tolist()
         for name in asked or [""]:
             check_choice("Each of pilots", name, PILOTS)
         check_count("subsample", self.subsample, 20)
-        check_choice("extrapolation", self.extrapolation, ["linear", "constant"])
+        check_options("auto", self.rank, self.extrapolation)
+        return asked
+
+    def _check(self, sample: Sample) -> list[str]:
+        """The pilots that can be fitted to this sample."""
+        asked = self._pilot_names()
         sample.require_smooth()
-        if sample.d > _MOST_COLUMNS:
-            raise ValueError(
-                f"X has {sample.d:,} smooth columns; the limit is {_MOST_COLUMNS}. "
-                "Select some first, or name the others in linear=."
-            )
+        _check_width(sample.d)
         if min(self.subsample, sample.n) <= sample.d + sample.n_linear + 2:
             # The plain pilot's unpenalised plane would leave nothing to validate on.
             asked = [name for name in asked if name != "plain"] or asked
@@ -197,7 +236,9 @@ class AutoIBRRegressor(SmoothRegressor):
 
     def design(self, training: Training) -> Design:
         """The design that this estimator's options make of the data."""
-        return Design.of(training, Terms.joint(training, self.linear)).close_gaps()
+        return Design.of(
+            training, Terms.sort(training, linear=self.linear)
+        ).close_gaps()
 
     def _stack(self, design: Design) -> _Stack:
         """Learn the pilots, weigh them, and iterate those that have weight."""
@@ -259,13 +300,80 @@ class AutoIBRRegressor(SmoothRegressor):
         done |= zip(wanted, fits, strict=True)
         return _Stack(learned, errors, weights, [done[name] for name in used])
 
+    def fits_sum(self, training: Training) -> bool:
+        """Whether the pilots for these data are sums of terms."""
+        numeric = len(training.reader.schema.categories) < len(
+            training.reader.schema.labels
+        )
+        return (
+            needs_sum(training, self.family) or has_many_levels(training) or not numeric
+        )
+
+    def _sum_stack(
+        self, training: Training, clauses: Sequence[Clause]
+    ) -> tuple[SumModel, SumStack]:
+        """One plain s() is where the terms are chosen; so are categories, unless named."""
+        names, family = self._pilot_names(), FAMILIES[self.family]
+        survey = Survey.of(design := design_of(training, clauses), family)
+        schema, smooths = design.terms.schema, [c for c in clauses if c.kind == "s"]
+        named = {
+            *schema.positions(self.linear, "linear"),
+            *(j for c in training.clauses for j in c.reads),
+        }
+        free = [c for c in clauses if c.columns[0] in set(schema.categories) - named]
+        free += smooths if len(smooths) == 1 and smooths[0].plain else []
+        rank = {"auto": None, "exact": MOST_RANK}.get(self.rank, self.rank)
+        assembly = Assembly(schema, survey, self.extrapolation, None, rank)
+        given = assembly.sum([c for c in clauses if c not in free])
+        chooser = Chooser(
+            design, assembly, family, given, sorted(j for c in free for j in c.columns)
+        )
+        _check_width(len(chooser.numeric))
+        stack = chooser.stack(
+            [n for n in names if n != "plain"], int(self.subsample), self.n_jobs
+        )
+        weights = stack.weights[list(stack.fits)].tolist()
+        return SumModel(design, survey, list(stack.fits.values()), weights), stack
+
+    def fit_sum(self, training: Training, clauses: Sequence[Clause]) -> SumModel:
+        """The average of sums that this estimator makes of these terms."""
+        return self._sum_stack(training, clauses)[0]
+
+    def _commit_sum(self, model: SumModel, stack: SumStack) -> Self:
+        fits, weights, errors, learned = stack
+        evidence = pd.Series(
+            {name: one.evidence for name, one in learned.items()}, dtype=float
+        )
+        table = _pilot_table(
+            weights,
+            errors,
+            evidence,
+            {n: (f.stop.n_iter, f.edf.sum()) for n, f in fits.items()},
+        )
+        return self._commit(
+            model,
+            "Iterative bias reduction with learned pilots",
+            {},
+            fits["terms"].notes,
+            weights_=weights,
+            pilots_=table,
+            direction_=_direction(
+                weights[weights > 0], learned, model.design.sample.names
+            ),
+            n_iter_=int(table["n_iter"][weights.idxmax()]),
+            criterion_value_=float(np.log(np.mean((errors @ weights) ** 2) + 1e-300)),
+        )
+
     def fit_training(self, training: Training) -> Self:
+        if self.fits_sum(training):
+            clauses = all_clauses(training, self.linear, bare_is_linear=False)
+            return self._commit_sum(*self._sum_stack(training, clauses))
         design = self.design(training)
         (learned, table, weights, fits), sample = self._stack(design), design.sample
         fits = [cautious(fit) for fit in fits]
         errors, used = table.to_numpy(), weights[weights > 0]
         evidence = pd.Series(
-            {p: learned[p].evidence for p in learned}, weights.index, float
+            {p: one.evidence for p, one in learned.items()}, dtype=float
         )
         pilots = [learned.get(name) for name in used.index]
         spent = np.array([pilot.edf if pilot else 0 for pilot in pilots])
@@ -285,11 +393,11 @@ class AutoIBRRegressor(SmoothRegressor):
             left_out=left_out,
         )
         model = model.allow_for_dependence()
-        table = pd.DataFrame({"weight": weights})
-        table["rmse"] = sample.y_scale * np.sqrt(np.mean(errors**2, axis=0))
-        table["evidence"] = evidence - evidence.max()
-        table["n_iter"] = pd.Series([f.stop.n_iter for f in fits], used.index, "Int64")
-        table["edf"] = pd.Series(edf, used.index)
+        sizes = {
+            name: (f.stop.n_iter, f.edf)
+            for name, f in zip(used.index, fits, strict=True)
+        }
+        table = _pilot_table(weights, sample.y_scale * table, evidence, sizes)
         rmse = sample.y_scale * model.left_out**0.5
         return self._commit(
             model,
@@ -318,5 +426,5 @@ class AutoIBRRegressor(SmoothRegressor):
         if len(self.direction_):
             columns["direction"] = self.direction_
         columns = columns.sort_values("relevance", ascending=False).round(3)
-        shown = {"Pilots": self.pilots_, "Columns": columns}
+        shown = {"Pilots": self.pilots_, "Columns": columns[:12]}
         return {k: t.astype(object).mask(t.isna(), "") for k, t in shown.items()}

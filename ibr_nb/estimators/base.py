@@ -5,23 +5,53 @@
 # %% auto #0
 __all__ = ['SmoothRegressor']
 
-# %% ../../nbs/estimators/base.ipynb #567b61cd
+# %% ../../nbs/estimators/base.ipynb #9c51b1db
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, ClassVar, Literal, Self, overload
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.sparse import eye_array
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from ..data.options import check_choice, check_count, warn
+from ..data.pairing import Paired, Reading, Vector
+from ..data.sample import Sample
 from ..data.tables import Table, as_table, is_dask
-from ..data.training import Paired, Training, Vector, parse_formula, read_training
-from .model import Model
+from ..data.training import Training, parse_formula, read_training
+from ibr_nb.estimators.components import (
+    Question,
+    Setting,
+    grid_of,
+    named_term,
+    read_setting,
+    read_value,
+    term_alone,
+)
+from .fitted import Fitted
 from .report import Summary
+from .sum_model import SumModel
+from ..fitting.families import FAMILIES
+from ..inference.bands import Estimates
 from ..numerics.arrays import Array, Mask
 
-# %% ../../nbs/estimators/base.ipynb #eb2359e8
+# %% ../../nbs/estimators/base.ipynb #3f3b6801
+_ZERO_ONE = (
+    "The response is 0 or 1, and least squares may predict probabilities outside that "
+    "range. family='binomial', on IBRRegressor or AutoIBRRegressor, would suit it."
+)
+
+
+def _is_zero_one(sample: Sample) -> bool:
+    """Whether y has the variance p (1 - p) that its mean p gives a yes/no response."""
+    p, variance = sample.y_centre, sample.y_scale**2 * (1 - 1 / sample.n)
+    return 0 < p < 1 and abs(variance / (p * (1 - p)) - 1) < 1e-9
+
+
 class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
     """Base class of the estimators. Subclasses define `fit_training`.
 
@@ -34,9 +64,12 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
     _fits_on_dask: ClassVar[bool] = False
     formula: str | None = None
     time: Hashable = None
-    model_: Model
+    missing: str = "raise"
+    family: str = "gaussian"
+    model_: Fitted
     edf_: float
     df_resid_: float
+    n_features_in_: int
     sigma_: float
     _heading: str
     _facts: Mapping[str, object]
@@ -62,15 +95,33 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
             categories, and dates count in days.
         y : vector of shape (n,), optional with a formula
             A Series is paired with the rows by label, or refused if that is unsafe.
+            For `family="binomial"` it may be text or a category of two levels.
         sample_weight : vector of shape (n,), optional
-            Precisions: only their ratios matter, and 0 drops a row.
+            Precisions: only their ratios matter, and 0 drops a row. But if y is a
+            binomial share or a Poisson rate, they are its trials or exposure.
         groups : vector of shape (n,), optional
             Labels the rows whose errors may be dependent. The smoothness, the bands
             and the standard errors allow for it, and folds keep a group together.
             With a formula, this and `sample_weight` may be a column's name.
         """
+        check_choice("family", family := self._family_name(), FAMILIES)
         options = self.formula, type(self).__name__, self._fits_on_dask, self.time
-        return self.fit_training(read_training(X, y, sample_weight, groups, *options))
+        reading = self.missing, family == "binomial"
+        self.fit_training(
+            read_training(X, y, sample_weight, groups, *options, *reading)
+        )
+        if family == "gaussian" and _is_zero_one(self.model_.design.sample):
+            warn(_ZERO_ONE)
+            self._notes = [*self._notes, _ZERO_ONE]
+        return self
+
+    def _family_name(self) -> str:
+        return self.family
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing != "raise"
+        return tags
 
     @classmethod
     def from_formula(
@@ -90,14 +141,15 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
 
     def _commit(
         self,
-        model: Model,
+        model: Fitted,
         heading: str,
         facts: Mapping[str, object],
         notes: list[str],
         **attributes: object,
     ) -> Self:
         """Replace the fitted state, all at once; the three texts are for `summary`."""
-        schema = model.design.terms.schema
+        reader = model.design.training.reader
+        schema = reader.schema.select(range(reader.width))
         state = {k: v for k, v in vars(self).items() if not k.endswith("_")}
         state |= dict(
             model_=model, edf_=model.edf, df_resid_=model.df_resid, sigma_=model.sigma
@@ -117,7 +169,7 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         names = object.__dir__(self)
         return [n for n in names if n[0] == "_" or not (n[-1] == "_" and computed(n))]
 
-    def _model(self) -> Model:
+    def _model(self) -> Fitted:
         check_is_fitted(self, "model_")
         return self.model_
 
@@ -126,13 +178,29 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         reader = self._model().design.training.reader
         return (raw := reader.read(X)), reader.derive(raw)
 
-    def predict(self, X: Table) -> Array:
-        """The fitted function at each row of `X`, (m,); lazy if `X` is on Dask.
+    def _answer(self, X: Table, question: Callable[[Array, Array], Array]) -> Array:
+        """The answer to a `question` of the model's columns and the raw ones."""
+        raw, values = self._read(X)
+        return self.model_.design.training.reader.blank(raw, question(values, raw))
+
+    @overload
+    def predict(self, X: Table, return_std: Literal[False] = False) -> Array: ...
+
+    @overload
+    def predict(self, X: Table, return_std: Literal[True]) -> tuple[Array, Array]: ...
+
+    def predict(
+        self, X: Table, return_std: bool = False
+    ) -> Array | tuple[Array, Array]:
+        """The mean of y at each row of `X`, (m,); lazy if `X` is on Dask.
 
         `X` may also be a dict, or a list of dicts. A level of a category that `fit` did
-        not see is predicted as an average level, with a warning.
+        not see is predicted as an average level, with a warning. With `return_std`,
+        `predict_se` comes too.
         """
         function = self._model().function
+        if return_std:
+            return function.predict(X), self.predict_se(X)
         if is_dask(X):
             from ibr_nb.data.partitions import predict_lazily
 
@@ -141,20 +209,21 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
 
     def score(self, X: Table, y: Vector = None, sample_weight: Vector = None) -> float:
         """R2 of the predictions. With a formula, `y` is its response by default."""
-        formula = self._model().design.training.reader.formula
-        X = as_table(X)
+        training, X = self._model().design.training, as_table(X)
+        formula, missing = training.reader.formula, "drop" * training.reader.blanks
         statement = parse_formula(formula.statement.text, X) if formula else None
-        paired = Paired.of(X, y, sample_weight, None, statement)
-        return super().score(X, paired.y, paired.w)
+        how = Reading(statement, None, missing, training.outcomes)
+        paired = Paired.of(X, y, sample_weight, None, how)
+        return super().score(paired.table, paired.y, paired.w)
 
     def predict_se(self, X: Table, variance: str = "constant") -> Array:
         """The standard error of `predict`, allowing for smoothing bias; shape (m,).
 
         `variance="varying"` lets the errors' variance depend smoothly on X.
         """
-        raw, values = self._read(X)
-        extra = self.model_.new_level_variance(raw)
-        return self.model_.se(values, "confidence", variance, extra)
+        return self._answer(
+            X, lambda values, raw: self.model_.se(values, variance, raw)
+        )
 
     def predict_interval(
         self,
@@ -167,33 +236,150 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
 
         `kind` is "confidence", for the true function, or "prediction", for a new
         observation of average weight. `level` holds on average over the domain.
-        `variance` is as in `predict_se`.
+        `variance` is as in `predict_se`. The ends stay within the family's range.
         """
-        raw, values = self._read(X)
-        se = self.model_.se(values, kind, variance, self.model_.new_level_variance(raw))
-        return self.model_.interval(values, se, level)
+        check_choice("kind", kind, ["confidence", "prediction"])
+        interval = self._model().interval
+        return self._answer(
+            X, lambda values, raw: interval(values, level, kind, variance, raw)
+        )
+
+    def sample(
+        self,
+        X: Table,
+        size: int = 1,
+        random_state: int | np.random.Generator | np.random.RandomState | None = None,
+    ) -> Array:
+        """`size` joint draws of the function at the rows of `X`; shape (size, m).
+
+        They scatter as `predict_se` says, and give intervals for anything computed from
+        the function, such as a total or the place of a peak.
+        """
+        model, size = self._model(), check_count("size", size)
+        if isinstance(random_state, np.random.RandomState):
+            random_state = random_state.randint(2**31)
+
+        def draw(values: Array, raw: Array) -> Array:
+            found = model.contrasts(
+                values, eye_array(len(raw), format="csr"), "constant"
+            )
+            found = found.with_se(model.link_se(values, "constant", raw))
+            errors = found.errors(
+                size, max(model.df_band, 3), np.random.default_rng(random_state)
+            )
+            return model.function.mean(found.values + errors).T
+
+        return self._answer(X, draw).T
+
+    def component(
+        self,
+        column: Hashable,
+        at: int | ArrayLike = 100,
+        level: float = 0.95,
+        variance: str = "constant",
+        *,
+        simultaneous: bool = False,
+        given: Setting = None,
+        versus: Setting = None,
+        reference: object = None,
+        derivative: bool = False,
+    ) -> pd.DataFrame:
+        """The effect of one column, on the scale of the link, with its band.
+
+        It is centred over the training rows, and averaged over any columns that it
+        interacts with. The band allows for smoothing bias.
+
+        Parameters
+        ----------
+        column : str or int
+            A column's name or position; or a term's name in `term_table`, for that term
+            alone. For `re()` this gives each level's effect.
+        at : int or array
+            The values to evaluate, or the size of a grid over the column's range.
+        level, variance
+            As in `predict_interval`.
+        simultaneous : bool, default False
+            Whether the band should hold at all of `at` together.
+        given : dict, optional
+            Values for other columns, such as `{"sex": "f"}`.
+        versus : dict, optional
+            Subtract the fit at these values: the difference between two groups.
+        reference : optional
+            Subtract the effect at this value of the column.
+        derivative : bool, default False
+            The slope instead.
+
+        Returns
+        -------
+        DataFrame
+            With the columns x, effect, se, lower and upper.
+        """
+        model = self._model()
+        schema, asked = model.design.terms.schema, (given, versus, reference)
+        if (
+            not derivative
+            and asked == (None,) * 3
+            and (t := named_term(model, column)) is not None
+        ):
+            assert isinstance(model, SumModel)
+            x, found = term_alone(model, t, at, variance)
+        else:
+            j = schema.position(column, "column")
+            if derivative and (j in schema.categories or reference is not None):
+                raise ValueError(
+                    "A derivative needs a numeric column, and no reference."
+                )
+            question = Question(
+                j,
+                grid_of(model, j, at),
+                read_setting(schema, given, "given"),
+                None if versus is None else read_setting(schema, versus, "versus"),
+                None
+                if reference is None
+                else read_value(schema, j, reference, "reference"),
+                derivative,
+            )
+            x, found = (
+                schema.columns[j].restore(question.x),
+                self._ask(question, variance),
+            )
+        return pd.concat(
+            [x.rename("x"), found.band(model.df_band, level, simultaneous)], axis=1
+        )
+
+    def _ask(self, question: Question, variance: str) -> Estimates:
+        return question.ask(self.model_, variance)
+
+    def term_table(self, linear: bool = False) -> pd.DataFrame:
+        """A row for each smooth or random term: edf, p and p_nonlinear.
+
+        `p` tests that the term is absent, and `p_nonlinear` that it is straight. With
+        `linear`, each linear column follows, a category with one test of all its levels.
+        """
+        table = self._model().term_table()
+        return pd.concat([table, self.model_.joint_tests()]) if linear else table
 
     def gradient(self, X: Table) -> Array:
         """The derivative of `predict` by each column, in the data's units; (m, d).
 
         It is per day for a date, 0 for an unused column, and NaN for a category.
         """
-        return self._model().function.gradient(self._read(X)[1])
+        gradient = self._model().function.gradient
+        return self._answer(X, lambda values, _: gradient(values))[
+            :, : self.n_features_in_
+        ]
 
     def prediction_weights(self, X: Table) -> Array:
         """The (m, n) matrix W with `predict(X) == W @ y`, at the chosen smoothing."""
-        return self._model().prediction_weights(self._read(X)[1])
+        return self._answer(X, lambda values, _: self.model_.prediction_weights(values))
 
     def outside_support(self, X: Table) -> Mask:
         """Flag rows that are out of range, unlike any training row, or of a new level.
 
         Predictions for these rows are guesses. The shape is (m,).
         """
-        (raw, values), design = self._read(X), self.model_.design
-        categories = (
-            list(design.training.reader.raw.categories) if design.terms.linear else []
-        )
-        return self.model_.outside(values) | (raw[:, categories] < 0).any(axis=1)
+        raw, values = self._read(X)
+        return self.model_.outside(values) | self.model_.unfamiliar(raw)
 
     def coef_table(self, level: float = 0.95) -> pd.DataFrame:
         """The linear terms: coef, se, t, p, and the limits lower and upper.
@@ -225,6 +411,18 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {}
 
+    def _brief_coefficients(self) -> tuple[pd.DataFrame, list[str]]:
+        """The linear terms without the categories of many levels, and notes on those."""
+        table, owners = self.coef_table(), self.model_.coefficients.owners
+        names, counts = self.model_.design.terms.schema.names, np.bincount(owners)
+        many = [
+            f"'{names[j]}' ({counts[j] + 1:,} levels)"
+            for j in np.flatnonzero(counts > 8)
+        ]
+        shown = table[counts[owners] <= 8]
+        many += [f"{len(shown) - 20} more"] * (len(shown) > 20)
+        return shown[:20], [f"coef_table() also has {', '.join(many)}."] * bool(many)
+
     def summary(self) -> Summary:
         """The fit in brief: text when printed, tables in Jupyter."""
         design, sample = self._model().design, self.model_.design.sample
@@ -233,13 +431,11 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
             "smooth in": ", ".join(sample.names[:20]) + ", ..." * (sample.d > 20),
             "rows": sample.n,
             "effective df": self.edf_,
-            "residual sd": self.sigma_,
-            "adjusted R2": 1 - self.model_.sigma2,
+            **self.model_.facts(),
             **self._facts,
         }
-        if found := self.model_.correlation:
-            facts["error correlation"] = found.describe(design.training.time)
-        tables = self._tables()
-        if design.terms.linear_names:
-            tables["Linear terms"] = self.coef_table()
-        return Summary.build(self._heading, facts, tables, design.notes() + self._notes)
+        tables, (linear, left_out) = self._tables(), self._brief_coefficients()
+        if len(linear):
+            tables["Linear terms"] = linear
+        notes = [*left_out, *design.notes(), *self._notes]
+        return Summary.build(self._heading, facts, tables, notes)

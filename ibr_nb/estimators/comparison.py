@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['compare_models']
 
-# %% ../../nbs/estimators/comparison.ipynb #0f4a385c
+# %% ../../nbs/estimators/comparison.ipynb #12062ffd
 import warnings
 from dataclasses import replace
 from functools import partial
@@ -15,10 +15,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.linear_model import LinearRegression
 
+from ..data.pairing import Vector
 from ..data.rows import Block
 from ..data.tables import Selection, Table
 from ..data.terms import Design, Terms
-from ..data.training import Vector, read_training
+from ..data.training import read_training
 from .ibr import IBRRegressor
 from .report import Summary
 from .semiparametric import SemiparametricRegressor
@@ -26,7 +27,7 @@ from ..fitting.validation import Folds, Split, split_rows
 from ..numerics.arrays import Array
 from ..numerics.jobs import run_all
 
-# %% ../../nbs/estimators/comparison.ipynb #16bf5537
+# %% ../../nbs/estimators/comparison.ipynb #cb8bd2dd
 def _errors(names: list[str], rows: Block, task: tuple[BaseEstimator, Split]) -> Array:
     model, (train, test) = task
     X, y = pd.DataFrame(rows.points, columns=names), rows.y
@@ -72,7 +73,7 @@ def compare_models(
     ['linear', 'additive', 'joint']
     """
     training = read_training(X, y, sample_weight, groups, owner="compare_models")
-    design = Design.of(training, Terms.joint(training, linear)).close_gaps()
+    design = Design.of(training, Terms.sort(training, linear=linear)).close_gaps()
     sample, names = design.sample, design.sample.names
     sample.require_smooth()
     # Categories are dummies already, so that a rare one may be absent from a fold.

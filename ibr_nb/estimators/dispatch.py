@@ -5,16 +5,17 @@
 # %% auto #0
 __all__ = ['from_formula']
 
-# %% ../../nbs/estimators/dispatch.ipynb #b66dbe1d
+# %% ../../nbs/estimators/dispatch.ipynb #7b83cc9c
 from typing import Any
 
+from ..data.pairing import Vector
 from ..data.tables import Table, as_table, is_dask
-from ..data.training import Vector, parse_formula
+from ..data.training import parse_formula
 from .base import SmoothRegressor
 from .ibr import IBRRegressor
 from .semiparametric import SemiparametricRegressor
 
-# %% ../../nbs/estimators/dispatch.ipynb #c3889e45
+# %% ../../nbs/estimators/dispatch.ipynb #a9c8e98e
 def from_formula(
     formula: str,
     data: Table,
@@ -25,9 +26,10 @@ def from_formula(
     """Fit the model that `formula` describes to the data frame `data`.
 
     One-variable `s()` terms, as in "y ~ z + s(x1) + s(x2)", give a
-    `SemiparametricRegressor`. Anything else, such as "y ~ x1 + np.log(x2)" or
-    "y ~ C(g) + s(x1, x2)", gives an `IBRRegressor`. `sample_weight` and `groups` may be
-    columns' names, and `parameters` go to the estimator. Its methods take raw data.
+    `SemiparametricRegressor`. Anything else gives an `IBRRegressor`: a joint smooth,
+    `re()`, `offset()`, an option of `s()`, another `family`, or a thousand levels.
+    `sample_weight` and `groups` may be columns' names, and `parameters` go to the
+    estimator. Its methods take raw data.
 
     >>> from ibr_nb import load_ozone
     >>> X, y = load_ozone()
@@ -36,6 +38,17 @@ def from_formula(
     """
     data = data if is_dask(data) else as_table(data)
     statement = parse_formula(formula, data)
-    additive = statement and {len(group) for group in statement.smooths} == {1}
-    kind = SemiparametricRegressor if additive else IBRRegressor
-    return kind.from_formula(formula, data, sample_weight, groups, **parameters)
+    if not (
+        statement
+        and statement.additive
+        and parameters.get("family", "gaussian") == "gaussian"
+    ):
+        return IBRRegressor.from_formula(
+            formula, data, sample_weight, groups, **parameters
+        )
+    table = statement.predictors(data)
+    labels = [c for c, kind in dict(table.dtypes).items() if kind.kind not in "biufmM"]
+    sizes = [len(table[c].drop_duplicates()) for c in labels]
+    kind = IBRRegressor if sum(sizes) >= 1000 else SemiparametricRegressor
+    options = {name: value for name, value in parameters.items() if name != "family"}
+    return kind.from_formula(formula, data, sample_weight, groups, **options)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SMOOTHERS', 'criterion_name', 'IBRRegressor']
 
-# %% ../../nbs/estimators/ibr.ipynb #421b4b6a
+# %% ../../nbs/estimators/ibr.ipynb #af007eab
 from collections.abc import Hashable, Sequence
 from typing import Self
 
@@ -14,6 +14,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
+from ..data.clauses import Clause
 from ..data.options import check_choice, warn
 from ..data.sample import Sample
 from ..data.tables import Selection
@@ -21,13 +22,25 @@ from ..data.terms import Design, Terms
 from ..data.training import Training
 from .base import SmoothRegressor
 from .model import Model
-from ..fitting.engine import BoundWarning, Trial, finish, search_pilot
+from .sum_model import SumModel, fit_clauses
+from ..fitting.assembly import all_clauses, has_many_levels, needs_sum
+from ibr_nb.fitting.engine import (
+    BoundWarning,
+    Trial,
+    check_options,
+    finish,
+    search_pilot,
+)
+from ..fitting.families import FAMILIES
 from ..fitting.iteration import IteratedFit, cautious
+from ..fitting.refinement import MOST_RANK
 from ..fitting.stopping import CRITERIA, Aggregate, Criterion, Rule, Stop
+from ..fitting.sum_filter import Iteration
 from ..fitting.validation import CrossValidation, Folds, split_rows
 from ..numerics.arrays import Array
 from ..smoothers.interface import Df, Smoother
 from ..smoothers.kernel_pilot import GaussianKernel
+from ..smoothers.penalized import PenalizedSmoother
 from ..smoothers.spline import DuchonSpline, ThinPlateSpline
 
 # %% ../../nbs/estimators/ibr.ipynb #23982338
@@ -55,7 +68,7 @@ def criterion_name(criterion: str | Criterion) -> str:
     """What tables and plots call a criterion."""
     return str(getattr(criterion, "__name__", criterion))
 
-# %% ../../nbs/estimators/ibr.ipynb #5c828ea1
+# %% ../../nbs/estimators/ibr.ipynb #97df6e65
 class IBRRegressor(SmoothRegressor):
     """Multivariate smoothing by iterative bias reduction.
 
@@ -85,6 +98,10 @@ class IBRRegressor(SmoothRegressor):
     time : column name or position, or False, optional
         The column along which errors may be serially dependent. By default it is a
         smooth column of dates, if there is one.
+    family : str, default "gaussian"
+        Or "binomial", "poisson", "negative_binomial", "gamma" or "robust".
+    missing : {"raise", "drop", "model"}, default "raise"
+        Refuse missing values, drop their rows, or learn from their absence.
     linear : column name, position or list, optional
         Columns that enter linearly, unpenalised. Categorical columns always do.
     rank : "auto", "exact" or int, default "auto"
@@ -156,6 +173,8 @@ class IBRRegressor(SmoothRegressor):
         *,
         formula: str | None = None,
         time: Hashable = None,
+        family: str = "gaussian",
+        missing: str = "raise",
         linear: Selection = None,
         rank: int | str = "auto",
         min_iter: int = 1,
@@ -177,6 +196,8 @@ class IBRRegressor(SmoothRegressor):
         self.n_iter = n_iter
         self.formula = formula
         self.time = time
+        self.family = family
+        self.missing = missing
         self.linear = linear
         self.rank = rank
         self.min_iter = min_iter
@@ -204,7 +225,7 @@ class IBRRegressor(SmoothRegressor):
 
     def design(self, training: Training) -> Design:
         """The design that this estimator's options make of the data."""
-        design = Design.of(training, Terms.joint(training, self.linear))
+        design = Design.of(training, Terms.sort(training, linear=self.linear))
         return design.close_gaps() if isinstance(self.df, str) else design
 
     def cross_validation(self, design: Design) -> CrossValidation:
@@ -212,16 +233,14 @@ class IBRRegressor(SmoothRegressor):
         splits = split_rows(self.cv, design)
         return CrossValidation(splits, self.cv_loss, self.cv_recalibrate, self.n_jobs)
 
-    def search(
-        self, sample: Sample, cv: CrossValidation | None = None
-    ) -> Trial | IteratedFit:
-        """`search_pilot` with this estimator's options, which it leaves unchanged."""
+    def _smoother(self) -> Smoother:
         if hasattr(self.smoother, "decompose"):
-            smoother = clone(self.smoother)
-        else:
-            check_choice("smoother, if not a Smoother,", self.smoother, SMOOTHERS)
-            smoother = SMOOTHERS[self.smoother]()
-        rule = Rule(
+            return clone(self.smoother)
+        check_choice("smoother, if not a Smoother,", self.smoother, SMOOTHERS)
+        return SMOOTHERS[self.smoother]()
+
+    def _rule(self) -> Rule:
+        return Rule(
             self.criteria,
             self.n_iter,
             self.min_iter,
@@ -232,11 +251,81 @@ class IBRRegressor(SmoothRegressor):
             self.recalculate,
             self.spectral_filter,
         )
-        return search_pilot(
-            sample, smoother, self.df, self.rank, rule, cv, self.extrapolation
+
+    def search(
+        self, sample: Sample, cv: CrossValidation | None = None
+    ) -> Trial | IteratedFit:
+        """`search_pilot` with this estimator's options, which it leaves unchanged."""
+        options = self.df, self.rank, self._rule(), cv, self.extrapolation
+        return search_pilot(sample, self._smoother(), *options)
+
+    def fits_sum(self, training: Training) -> bool:
+        """Whether the pilot for these data is a sum of terms."""
+        if needs_sum(training, self.family):
+            return True
+        usable = "cv" not in self.criteria and isinstance(
+            self._smoother(), PenalizedSmoother
+        )
+        return usable and has_many_levels(training)
+
+    def fit_sum(self, training: Training, clauses: Sequence[Clause]) -> SumModel:
+        """The sum of these terms, under this estimator's options."""
+        smoother, df, rank = self._smoother(), self.df, self.rank
+        check_options(df, rank, self.extrapolation)
+        if (
+            not isinstance(smoother, PenalizedSmoother)
+            or "cv" in self.criteria
+            or np.ndim(df)
+        ):
+            raise ValueError(
+                "A family, or a sum of terms, needs a spline or another PenalizedSmoother, "
+                "one df, and a criterion other than 'cv'. Leave these at their defaults."
+            )
+        iteration = Iteration(
+            self._rule(),
+            None if isinstance(df, str) else np.ravel(df)[0],
+            not smoother.uses_df,
+        )
+        pilot = None if self.smoother == "duchon" else smoother
+        most = {"auto": None, "exact": MOST_RANK}.get(rank, rank)
+        return fit_clauses(
+            training,
+            clauses,
+            FAMILIES[self.family],
+            iteration,
+            self.extrapolation,
+            pilot,
+            most,
         )
 
+    def _commit_sum(self, model: SumModel) -> Self:
+        (fit,), ranks = model.fits, [term.rank for term in model.terms if term.smooth]
+        return self._commit(
+            model,
+            "Iterative bias reduction of a sum of terms",
+            {"iterations": f"{fit.stop.n_iter:,}", "intercept": model.intercept},
+            fit.notes,
+            _stop=fit.stop,
+            _own_criteria={},
+            n_iter_=fit.stop.n_iter,
+            criterion_value_=fit.stop.value(self.criteria[0]),
+            df_=self.df,
+            rank_=sum(ranks) or None,
+            intercept_=model.intercept,
+        )
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        shown = isinstance(self.model_, SumModel) and len(table := self.term_table())
+        return {"Terms": table} if shown else {}
+
     def fit_training(self, training: Training) -> Self:
+        if self.fits_sum(training):
+            clauses = all_clauses(
+                training,
+                self.linear,
+                self.family != "gaussian" or bool(training.clauses),
+            )
+            return self._commit_sum(self.fit_sum(training, clauses))
         design = self.design(training)
         cv = self.cross_validation(design) if "cv" in self.criteria else None
         trial = self.search(design.sample, cv)

@@ -23,7 +23,7 @@ from .base import SmoothRegressor
 from .model import Model
 from ..smoothers.kernels import KERNELS
 
-# %% ../../nbs/estimators/local_polynomial.ipynb #84dd2af5
+# %% ../../nbs/estimators/local_polynomial.ipynb #f3f97d72
 class LocalPolynomialRegressor(SmoothRegressor):
     """Local polynomial regression on one variable.
 
@@ -48,6 +48,8 @@ class LocalPolynomialRegressor(SmoothRegressor):
     time : column name or position, or False, optional
         The column along which errors may be serially dependent. By default it is a
         smooth column of dates, if there is one.
+    missing : {"raise", "drop", "model"}, default "raise"
+        Refuse missing values, drop their rows, or learn from their absence.
     column : str or int, optional
         The predictor, if X has more than one column that varies.
     extrapolation : {"linear", "constant"}, default "linear"
@@ -81,6 +83,7 @@ class LocalPolynomialRegressor(SmoothRegressor):
         *,
         formula: str | None = None,
         time: Hashable = None,
+        missing: str = "raise",
         column: str | int | None = None,
         extrapolation: str = "linear",
     ):
@@ -90,6 +93,7 @@ class LocalPolynomialRegressor(SmoothRegressor):
         self.criterion = criterion
         self.formula = formula
         self.time = time
+        self.missing = missing
         self.column = column
         self.extrapolation = extrapolation
 
@@ -99,6 +103,8 @@ class LocalPolynomialRegressor(SmoothRegressor):
         return tags
 
     def _design(self, training: Training) -> Design:
+        if not all(c.plain or c.kind == "linear" for c in training.clauses):
+            raise ValueError("For options of s(), re() or offset(), use IBRRegressor.")
         terms = Terms.sort(training, None if self.column is None else [self.column])
         if self.column is not None and training.reader.formula is None:
             terms = replace(terms, linear=[])

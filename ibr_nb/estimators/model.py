@@ -5,20 +5,26 @@
 # %% auto #0
 __all__ = ['Function', 'Model']
 
-# %% ../../nbs/estimators/model.ipynb #e74a7996
+# %% ../../nbs/estimators/model.ipynb #264230fa
+import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
 
+from ..data.clauses import Clause
 from ..data.options import check_choice
 from ..data.sample import Scaling
-from ..data.tables import Table
-from ..data.terms import Design, Terms
-from ..data.training import Reader
+from ..data.terms import Terms
+from .fitted import Fitted, Predicting
+from .sum_model import fit_clauses
+from ..fitting.families import Gaussian
 from ..fitting.variance import VarianceFunction
+from ..inference.bands import Estimates
 from ..inference.coefficients import Coefficients, Covariance, half_width
 from ..inference.dependence import Correlation, DependentNoise
 from ..inference.fit import Errors, Fit
@@ -26,15 +32,13 @@ from ..inference.linear import Residuals
 from ..inference.neighbours import Remoteness
 from ..inference.new_ground import NewGround
 from ..inference.predictor import Predictor
-from ..inference.support import Support
-from ..numerics.arrays import Array, Mask, by_blocks
+from ..numerics.arrays import Array, by_blocks, row_slices
 
-# %% ../../nbs/estimators/model.ipynb #a8a8f5b4
+# %% ../../nbs/estimators/model.ipynb #b2b42855
 @dataclass(frozen=True)
-class Function:
+class Function(Predicting):
     """A fitted function of the model's columns, `values` of shape (m, d)."""
 
-    reader: Reader
     terms: Terms
     scaling: Scaling
     y_scale: float
@@ -55,17 +59,11 @@ class Function:
         """The function in standardised units."""
         return self._average(Predictor.predict, P)
 
-    def __call__(self, values: Array) -> Array:
-        return self.scaling.centre[-1] + self.y_scale * self.by_points(
-            self.standardised, values
-        )
-
-    def predict(self, X: Table) -> Array:
-        """The function at each row of a raw table."""
-        return self(self.reader.derive(self.reader.read(X)))
+    def link(self, values: Array) -> Array:
+        own = self.by_points(self.standardised, values)
+        return self.scaling.centre[-1] + self.y_scale * own
 
     def gradient(self, values: Array) -> Array:
-        """The derivative by each column; NaN for a category, and 0 if it is unused."""
         terms, scaling = self.terms, self.scaling
         slopes = self.by_points(lambda P: self._average(Predictor.gradient, P), values)
         smooth = np.array(terms.smooth, dtype=np.intp)[scaling.smooth]
@@ -85,9 +83,9 @@ class Function:
         gradient[:, list(terms.schema.categories)] = np.nan
         return gradient
 
-# %% ../../nbs/estimators/model.ipynb #c08c3d0e
+# %% ../../nbs/estimators/model.ipynb #22adffd4
 @dataclass(eq=False)
-class Model:
+class Model(Fitted):
     """The weighted average of `fits` to a `design`.
 
     Attributes
@@ -103,6 +101,8 @@ class Model:
         Set by `allow_for_dependence`.
     left_out : float
         The mean square of the left-out errors, in the same units, if it is known.
+    curves : list of float, optional
+        The edf of each smooth column's curve, if the model is additive.
 
     Examples
     --------
@@ -112,16 +112,13 @@ class Model:
     array([5.])
     """
 
-    design: Design = field(repr=False)
     fits: Sequence[Fit] = field(repr=False)
     weights: Sequence[float]
     sigma2: float
     robust: Covariance | None = field(default=None, repr=False)
     noise: DependentNoise | None = field(default=None, repr=False)
     left_out: float = field(default=0.0, repr=False)
-
-    def __getstate__(self) -> dict[str, object]:
-        return {own.name: getattr(self, own.name) for own in fields(self)}
+    curves: Sequence[float] | None = field(default=None, repr=False)
 
     def allow_for_dependence(self) -> Self:
         """The model with its errors' correlation estimated, if the rows have tags."""
@@ -144,7 +141,6 @@ class Model:
 
     @cached_property
     def function(self) -> Function:
-        """The frozen function."""
         design, sample = self.design, self.design.sample
         parts = [
             (w, fit.predictor) for w, fit in zip(self.weights, self.fits, strict=True)
@@ -155,35 +151,28 @@ class Model:
 
     @property
     def edf(self) -> float:
-        """The trace of the smoother."""
         return float(np.dot(self.weights, [fit.edf for fit in self.fits]))
 
     @property
     def df_resid(self) -> float:
-        """The residual degrees of freedom."""
         own = float(np.dot(self.weights, [fit.df_resid for fit in self.fits]))
         return self.noise.df if self.noise else own
 
     @property
     def sigma(self) -> float:
-        """The standard deviation of an error of average weight."""
         return self.design.sample.y_scale * self.sigma2**0.5
 
     @cached_property
-    def fitted_values(self) -> Array:
-        """The fit at every training row."""
-        return self.function(self.design.training.rows.gather().X)
-
-    @cached_property
     def residuals(self) -> Residuals:
-        """Of the sample's rows, in standardised units."""
         rows = self.design.sample.rows.gather()
         fitted = self.function.standardised(rows.points)
         leverages = self._average([fit.linear.leverages for fit in self.fits])
         return Residuals(rows.y - fitted, leverages, rows.w)
 
+    def normal_scores(self) -> Array:
+        return self.residuals.scaled / max(self.sigma2, 1e-300) ** 0.5
+
     def prediction_weights(self, values: Array) -> Array:
-        """The weight of every training row's y in each prediction, (m, n)."""
         P, pairs = self.design.points(values), zip(self.weights, self.fits, strict=True)
         return self.design.spread(
             sum((w * fit.weights(P) for w, fit in pairs), np.zeros(1))
@@ -238,7 +227,7 @@ class Model:
         domain = self.fits[0].predictor.domain
         return NewGround(self.function.standardised, domain, self.design.sample)
 
-    def new_level_variance(self, raw: Array) -> Array:
+    def _new_level_variance(self, raw: Array) -> Array:
         """What unseen levels in these raw rows add to the squared error."""
         reader, total = self.design.training.reader, np.zeros(len(raw))
         for j, column in reader.raw.categories.items():
@@ -254,57 +243,95 @@ class Model:
                 total[unseen] += spread * (L + 1) / (L - 1)
         return total
 
-    def se(
-        self,
-        values: Array,
-        kind: str = "confidence",
-        variance: str = "constant",
-        extra: Array | float = 0.0,
+    def _se(
+        self, values: Array, variance: str, raw: Array | None, noisy: bool
     ) -> Array:
-        """The error of the function, or of a new y, with `extra` in its square."""
-        check_choice("kind", kind, ["confidence", "prediction"])
+        """The error of the function, or of a new y if `noisy`."""
 
         def squares(P: Array) -> Array:
             total = self._ground.squared_error(
                 P, partial(self._checked_error, variance)
             )
-            if kind == "prediction":
+            if noisy:
                 total += self.sigma2 * (
                     self.variance_function(P) if variance == "varying" else 1
                 )
             return total
 
-        own = self.function.by_points(squares, values)
-        return np.sqrt(self.design.sample.y_scale**2 * own + extra)
+        own = self.design.sample.y_scale**2 * self.function.by_points(squares, values)
+        return np.sqrt(own if raw is None else own + self._new_level_variance(raw))
 
-    def interval(self, values: Array, se: Array, level: float) -> Array:
-        """Lower and upper ends about the function, (m, 2)."""
+    def link_se(self, values: Array, variance: str, raw: Array | None = None) -> Array:
+        return self._se(values, variance, raw, noisy=False)
+
+    def interval(
+        self,
+        values: Array,
+        level: float,
+        kind: str,
+        variance: str,
+        raw: Array | None = None,
+    ) -> Array:
+        se = self._se(values, variance, raw, noisy=kind == "prediction")
         half = half_width(se, self.df_resid, level)
         return self.function(values)[:, None] + np.outer(half, [-1, 1])
 
+    def spread(self, variance: str, P: Array) -> Array:
+        """The `Errors.spread` of the average, in standardised units."""
+        near, pairs = P.copy(), zip(self.weights, self.errors(variance), strict=True)
+        d, box = self.design.sample.d, self.fits[0].predictor.domain.inner
+        near[:, :d] = near[:, :d].clip(*box[:, :d])
+        return np.hstack([w**0.5 * errors.spread(near) for w, errors in pairs])
+
+    def contrasts(
+        self,
+        values: Array,
+        weights: csr_array,
+        variance: str,
+        varied: Sequence[int] | None = None,
+    ) -> Estimates:
+        P, columns = self.design.points(values), weights.tocsc()
+        spread = sum(
+            columns[:, i] @ self.spread(variance, P[i])
+            for i in row_slices(len(P), 1024)
+        )
+        return Estimates.dense(
+            weights @ self.function(values), self.design.sample.y_scale * spread
+        )
+
+    def partners(self, j: int) -> set[int]:
+        smooth = set(self.design.terms.smooth)
+        return smooth - {j} if j in smooth and self.curves is None else set()
+
+    @cached_property
+    def _term_table(self) -> pd.DataFrame:
+        terms, sample = self.design.terms, self.design.sample
+        smooth = [terms.smooth[d] for d in sample.scaling.smooth]
+        groups = [smooth] if self.curves is None else [[j] for j in smooth]
+        clauses = [Clause("s", tuple(group)) for group in groups]
+        clauses += [Clause("linear", (j,)) for j in terms.linear]
+        with warnings.catch_warnings(action="ignore"):  # of a fit that is not shown
+            table = fit_clauses(self.design.training, clauses, Gaussian()).term_table()
+        joint = self.edf - 1 - sample.n_linear + len(terms.gaps)
+        return table.assign(edf=[joint] if self.curves is None else self.curves)
+
+    def term_table(self) -> pd.DataFrame:
+        return self._term_table.copy()
+
+    def facts(self) -> dict[str, object]:
+        facts: dict[str, object] = {
+            "residual sd": self.sigma,
+            "adjusted R2": 1 - self.sigma2,
+        }
+        if found := self.correlation:
+            facts["error correlation"] = found.describe(self.design.training.time)
+        return facts
+
     @cached_property
     def coefficients(self) -> Coefficients:
-        """The linear terms."""
         estimate = self._average([fit.predictor.linear for fit in self.fits])
         covariance = self.robust or Covariance(np.empty((0, 0)), self.df_resid)
         if len(estimate) and not self.robust:
             matrix = self._average([errors.linear for errors in self._constant_errors])
             covariance = Covariance(matrix, self.df_resid)
         return Coefficients.of(self.design, estimate, covariance)
-
-    @cached_property
-    def _numeric(self) -> list[int]:
-        terms = self.design.terms
-        return [
-            j for j in terms.smooth + terms.linear if j not in terms.schema.categories
-        ]
-
-    @cached_property
-    def _support(self) -> Support:
-        return Support(self.design.share(10**6).X[:, self._numeric])
-
-    def outside(self, values: Array) -> Mask:
-        """Whether each row's numeric columns are outside the data's support."""
-        if not self._numeric:
-            return np.zeros(len(values), dtype=bool)
-        return self._support.excludes(values[:, self._numeric])

@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['Joint', 'forward_search', 'ForwardSelector']
 
-# %% ../../nbs/estimators/selection.ipynb #6d1645f7
-from collections.abc import Callable, Hashable
+# %% ../../nbs/estimators/selection.ipynb #077dbdcc
+import warnings
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -17,15 +18,20 @@ from sklearn.base import clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ..data.clauses import Clause, keep_columns
 from ..data.options import check_choice, check_count
 from ..data.tables import Table, as_table
 from ..data.terms import Design
 from ..data.training import Training
 from .auto import AutoIBRRegressor
 from .base import SmoothRegressor
+from .fitted import Fitted
 from .ibr import IBRRegressor, criterion_name
 from .report import Summary
-from ..fitting.stopping import CRITERIA, Criterion, criterion_value
+from .sum_model import SumModel
+from ..fitting.assembly import all_clauses
+from ..fitting.families import Gaussian
+from ..fitting.stopping import CRITERIA, Criterion, criterion_value, total_square
 from ..fitting.validation import CrossValidation
 from ..numerics.arrays import Array, Mask
 from ..numerics.jobs import progress, run_all
@@ -60,8 +66,16 @@ def forward_search(
             break
     return path[:size], steps
 
-# %% ../../nbs/estimators/selection.ipynb #7d7d9d79
+# %% ../../nbs/estimators/selection.ipynb #65b86bf9
 Joint = IBRRegressor | AutoIBRRegressor
+
+
+class _Selection(NamedTuple):
+    model: Fitted  # of all the columns
+    inner: Joint  # of those kept
+    kept: list[int]
+    chosen: list[int]
+    steps: list[dict[int, float]]
 
 
 def _narrow(estimator: Joint, subset: list[int]) -> Joint:
@@ -114,6 +128,37 @@ def _score(
     return float(criterion_value(criterion, rss, model.edf_, n, total))
 
 
+def _with_columns(clauses: Sequence[Clause], subset: Sequence[int]) -> list[Clause]:
+    """The clauses, with only these columns left inside the smooths."""
+    smooth = {j for c in clauses if c.kind == "s" for j in c.columns}
+    kept = {j: j for c in clauses for j in c.reads if j in subset or j not in smooth}
+    return keep_columns(clauses, kept)
+
+
+def _sum_score(
+    estimator: Joint,
+    clauses: Sequence[Clause],
+    full: SumModel,
+    criterion: str | Criterion,
+    subset: list[int],
+) -> float:
+    """The criterion, with the deviance on the scale of the `full` model."""
+    model = estimator.fit_sum(full.design.training, _with_columns(clauses, subset))
+    n, deviance = model.survey.n, model.deviance(full.family)
+    if not isinstance(full.family, Gaussian):
+        deviance = n * np.exp(min(deviance / full.fits[0].scale / n, 300))
+    spent = model.edf + len(subset)  # each column has also had its say in the choice
+    return float(
+        criterion_value(
+            "aicc" if criterion == "auto" else criterion,
+            deviance,
+            spent,
+            n,
+            total_square(model.design.sample),
+        )
+    )
+
+
 class ForwardSelector(SelectorMixin, SmoothRegressor):
     """Choose the smooth columns by forward selection, then predict with them.
 
@@ -130,6 +175,10 @@ class ForwardSelector(SelectorMixin, SmoothRegressor):
     time : column name or position, or False, optional
         The column along which errors may be serially dependent. By default it is a
         smooth column of dates, if there is one.
+    family : str, default "gaussian"
+        Or "binomial", "poisson", "negative_binomial", "gamma" or "robust".
+    missing : {"raise", "drop", "model"}, default "raise"
+        Refuse missing values, drop their rows, or learn from their absence.
     max_features : int, optional
         Stop after this many smooth columns.
     patience : int or None, default 5
@@ -171,6 +220,8 @@ class ForwardSelector(SelectorMixin, SmoothRegressor):
         *,
         formula: str | None = None,
         time: Hashable = None,
+        family: str = "gaussian",
+        missing: str = "raise",
         max_features: int | None = None,
         patience: int | None = 5,
         n_jobs: int | None = None,
@@ -179,6 +230,8 @@ class ForwardSelector(SelectorMixin, SmoothRegressor):
         self.criterion = criterion
         self.formula = formula
         self.time = time
+        self.family = family
+        self.missing = missing
         self.max_features = max_features
         self.patience = patience
         self.n_jobs = n_jobs
@@ -196,36 +249,75 @@ class ForwardSelector(SelectorMixin, SmoothRegressor):
         if not callable(self.criterion):
             extra = ["cv"] if isinstance(base, IBRRegressor) else []
             check_choice("criterion", self.criterion, ["auto", *CRITERIA, *extra])
-        return base
+        if base.family != "gaussian" and self.family not in ("gaussian", base.family):
+            raise ValueError(
+                "ForwardSelector and its estimator name different families."
+            )
+        return clone(base).set_params(family=self._family_name())
 
-    def fit_training(self, training: Training) -> Self:
-        base, most = self._base(), self.max_features
+    def _family_name(self) -> str:
+        own = self.family != "gaussian"
+        return self.family if own else getattr(self.estimator, "family", self.family)
+
+    def _search(
+        self, score: Callable[[list[int]], float], candidates: list[int]
+    ) -> tuple[list[int], list[dict[int, float]]]:
+        most = self.max_features
         most = None if most is None else check_count("max_features", most)
         if self.patience is not None:
             check_count("patience", self.patience, 0)
-        design = base.design(training)
+        return forward_search(score, candidates, most, self.patience, self.n_jobs)
+
+    def _select_terms(self, base: Joint, training: Training) -> _Selection:
+        if self.criterion == "cv":
+            raise ValueError(
+                "criterion='cv' is for one least-squares smooth; use 'auto'."
+            )
+        clauses = all_clauses(training, base.linear, bare_is_linear=False)
+        with warnings.catch_warnings(action="ignore"):  # of fits that are not kept
+            full = base.fit_sum(training, clauses)
+            full.design.sample.require_smooth()
+            candidates = [
+                full.design.terms.smooth[d] for d in full.design.sample.scaling.smooth
+            ]
+            chosen, steps = self._search(
+                partial(_sum_score, base, clauses, full, self.criterion), candidates
+            )
+            clauses = _with_columns(clauses, chosen)
+            kept = sorted({j for clause in clauses for j in clause.reads})
+            narrow = replace(training, clauses=clauses).select(kept)
+            inner = clone(base).set_params(linear=None).fit_training(narrow)
+        model = base.fit_sum(replace(training, clauses=clauses), clauses)
+        return _Selection(model, inner, kept, chosen, steps)
+
+    def _select_columns(self, base: Joint, training: Training) -> _Selection:
+        design, cv = base.design(training), None
         design.sample.require_smooth()
-        cv = None
         if isinstance(base, IBRRegressor) and "cv" in [self.criterion, *base.criteria]:
             cv = base.cross_validation(design)
-        chosen, steps = forward_search(
+        score, smooth = (
             partial(_score, base, design, self.criterion, cv),
-            design.sample.scaling.smooth.tolist(),
-            most,
-            self.patience,
-            self.n_jobs,
+            design.terms.smooth,
         )
+        chosen, steps = self._search(score, design.sample.scaling.smooth.tolist())
         inner, kept = _refit(base, design, sorted(chosen))
-        schema, smooth = design.terms.schema, design.terms.smooth
-        labels = [schema.labels[j] if schema.labelled else j for j in smooth]
+        model = replace(inner.model_, design=inner.model_.design.widen(training, kept))
+        steps = [{smooth[d]: value for d, value in step.items()} for step in steps]
+        return _Selection(model, inner, kept, [smooth[d] for d in chosen], steps)
+
+    def fit_training(self, training: Training) -> Self:
+        base, reader = self._base(), training.reader
+        select = self._select_terms if base.fits_sum(training) else self._select_columns
+        model, inner, kept, chosen, steps = select(base, training)
+        labels = reader.schema.labels if reader.schema.labelled else range(reader.width)
         scores = pd.DataFrame(steps, pd.RangeIndex(1, len(steps) + 1, name="step"))
         return self._commit(
-            replace(inner.model_, design=inner.model_.design.widen(training, kept)),
+            model,
             "Forward selection",
             {},
             [],
             estimator_=inner,
-            support_=np.isin(np.arange(len(schema.labels)), kept),
+            support_=np.isin(np.arange(reader.width), kept),
             selected_=[labels[j] for j in chosen],
             scores_=scores.rename(columns=labels.__getitem__),
             criterion_=criterion_name(self.criterion),
@@ -238,7 +330,9 @@ class ForwardSelector(SelectorMixin, SmoothRegressor):
     def transform(self, X: Table) -> pd.DataFrame | Array:
         """The kept columns of `X`: a DataFrame if `fit` saw one, else an array."""
         reader, table = self._model().design.training.reader, as_table(X)
-        values, schema = self._read(table)[1], reader.schema
+        schema = reader.schema.select(range(reader.width))
+        raw, values = self._read(table)
+        values = values[:, : reader.width] if reader.formula else raw
         if not (schema.labelled or schema.categories):
             return values[:, self.support_]
         if reader.formula:

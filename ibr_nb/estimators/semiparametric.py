@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SemiparametricRegressor']
 
-# %% ../../nbs/estimators/semiparametric.ipynb #974e2871
+# %% ../../nbs/estimators/semiparametric.ipynb #274ad7d9
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import Self
@@ -20,17 +20,18 @@ from ..additive.engine import Backfitted, fit_additive
 from ..additive.identification import Unidentified
 from ..additive.problem import AdditiveFit, AdditiveProblem
 from ..additive.solver import Method
-from ..data.options import brief, check_choice, check_count, warn
+from ..data.options import brief, check_choice, warn
 from ..data.tables import Selection, Table
 from ..data.terms import Design, Terms
 from ..data.training import Training
 from .base import SmoothRegressor
+from .components import Question
 from .model import Model
+from ..inference.bands import Estimates
 from ibr_nb.inference.coefficients import (
     Coefficients,
     Covariance,
     coefficient_covariance,
-    half_width,
 )
 from ..inference.fit import DenseErrors
 from ..inference.new_ground import NewGround
@@ -72,7 +73,7 @@ def _covariance(
         a, pilot.errors, pilot.residual_df, kind, design.groups
     )
 
-# %% ../../nbs/estimators/semiparametric.ipynb #de68c683
+# %% ../../nbs/estimators/semiparametric.ipynb #ed6e1320
 class SemiparametricRegressor(SmoothRegressor):
     """Linear effects, adjusted for a sum of smooth curves in other columns.
 
@@ -104,6 +105,8 @@ class SemiparametricRegressor(SmoothRegressor):
     time : column name or position, or False, optional
         The column along which errors may be serially dependent. By default it is a
         smooth column of dates, if there is one.
+    missing : {"raise", "drop", "model"}, default "raise"
+        Refuse missing values, drop their rows, or learn from their absence.
     targets : list of str or int, optional
         The linear columns or coefficients that the selector serves; all by default.
         If one that is named is not identified, `fit` refuses; others are left out.
@@ -141,6 +144,7 @@ class SemiparametricRegressor(SmoothRegressor):
     (array([2.]), (1, 2))
     """
 
+    model_: Model
     coef_: Array
     coef_names_: list[str]
     smooth_names_: list[str]
@@ -156,6 +160,7 @@ class SemiparametricRegressor(SmoothRegressor):
         *,
         formula: str | None = None,
         time: Hashable = None,
+        missing: str = "raise",
         targets: Selection = None,
         covariance: str = "hc3",
         degree: int = 1,
@@ -167,6 +172,7 @@ class SemiparametricRegressor(SmoothRegressor):
         self.bandwidth = bandwidth
         self.formula = formula
         self.time = time
+        self.missing = missing
         self.targets = targets
         self.covariance = covariance
         self.degree = degree
@@ -183,11 +189,12 @@ class SemiparametricRegressor(SmoothRegressor):
             check_choice("bandwidth", self.bandwidth, ["auto", *SELECTORS])
         if self.covariance == "cluster" and not training.grouped:
             raise ValueError("covariance='cluster' needs fit(..., groups=...).")
-        formula = training.reader.formula
-        if formula and any(len(group) > 1 for group in formula.smooths):
+        terms = [c for c in training.clauses if c.kind != "linear"]
+        if any(len(c.columns) > 1 or not c.plain for c in terms):
             raise ValueError(
                 "SemiparametricRegressor adds curves of one variable each: write "
-                "s(x1) + s(x2), or use IBRRegressor for s(x1, x2)."
+                "s(x1) + s(x2), or use IBRRegressor for s(x1, x2), options of s(), "
+                "re() and offset()."
             )
 
     def _solve(self, design: Design) -> tuple[Backfitted, AdditiveFit, AdditiveFit]:
@@ -234,7 +241,8 @@ class SemiparametricRegressor(SmoothRegressor):
             if training.grouped and self.covariance == "hc3"
             else self.covariance
         )
-        model = Model(design, [fit], [1.0], fit.sigma2).allow_for_dependence()
+        model = Model(design, [fit], [1.0], fit.sigma2, curves=solved.curve_edf)
+        model = model.allow_for_dependence()
         model = replace(model, robust=_covariance(model, solved, pilot, kind))
         errors = "from the correlation" if model.noise and kind != "cluster" else kind
         covariance = model.coefficients.covariance.matrix
@@ -288,32 +296,17 @@ class SemiparametricRegressor(SmoothRegressor):
             result[:, k] = self._curve(d, values[:, design.terms.smooth[k]])
         return result
 
-    def component(
-        self,
-        column: str | int,
-        at: int | ArrayLike = 100,
-        level: float = 0.95,
-        variance: str = "constant",
-    ) -> pd.DataFrame:
-        """One centred curve with its pointwise band, which allows for smoothing bias.
-
-        `column` is a smooth column's name, or its position in X. `at` holds the values
-        to evaluate, or is the size of a grid over the column's range. The result has
-        the columns x, effect, se, lower and upper.
-        """
-        sample, schema = self._model().design.sample, self.model_.design.terms.schema
-        j = schema.position(column, "column")
-        check_choice("column, which must be smooth,", schema.names[j], sample.names)
-        d, kind = sample.names.index(schema.names[j]), schema.columns[j]
-        if np.ndim(at):
-            x = kind.read(pd.Series(at))
-        else:
-            grid = np.linspace(sample.low[d], sample.high[d], check_count("at", at, 2))
-            x = sample.scaling.centre[d] + sample.scaling.scale[d] * grid
-        effect, se = self._curve(d, x), self._curve(d, x, variance)
-        half = half_width(se, self.df_resid_, level)
-        band = dict(effect=effect, se=se, lower=effect - half, upper=effect + half)
-        return pd.DataFrame(dict(x=kind.restore(x)) | band)
+    def _ask(self, question: Question, variance: str) -> Estimates:
+        names, name = (
+            self._fit.sample.names,
+            self.model_.design.terms.schema.names[question.j],
+        )
+        check_choice("column, which must be smooth,", name, names)
+        found, d = super()._ask(question, variance), names.index(name)
+        if not question.centred:
+            return found
+        found = found.with_se(self._curve(d, question.x, variance))
+        return found._replace(values=self._curve(d, question.x))
 
     def effect_path(
         self,

@@ -22,7 +22,7 @@ from ..numerics.linalg import dot
 from ..numerics.memory import require_memory
 from ..smoothers.interface import Projection
 
-# %% ../../nbs/fitting/scores.ipynb #7a7c3cce
+# %% ../../nbs/fitting/scores.ipynb #fb7b5fdc
 def _curve(k: Array, scores: Array) -> Callable[[Array], Array]:
     spline = make_interp_spline(np.log(k), scores, 3)
     return lambda k: spline(np.log(k))
@@ -30,8 +30,7 @@ def _curve(k: Array, scores: Array) -> Callable[[Array], Array]:
 
 def _plane_leverages(sample: Sample) -> tuple[Block, Array]:
     rows = sample.rows.gather() if sample.n <= 10_000 else sample.share(10_000)
-    P = rows.points
-    return rows, rows.w * (1 + np.vecdot(dot(P, sample.precision), P))
+    return rows, rows.w * sample.plane_variance(rows.points)
 
 
 def _uneven(leverages: Array) -> bool:

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['BSplines', 'SeriesPath', 'SeriesSmoother', 'SeriesFit', 'fit_series']
 
-# %% ../../nbs/fitting/series.ipynb #5667ac7c
+# %% ../../nbs/fitting/series.ipynb #ef94369c
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 from scipy import sparse
@@ -98,7 +98,7 @@ class SeriesPath:
         """Phi' W Y."""
         return self.design.T @ (self.weights * Y)
 
-# %% ../../nbs/fitting/series.ipynb #a72d904b
+# %% ../../nbs/fitting/series.ipynb #58b62eef
 _STEPS = 4
 
 
@@ -197,14 +197,19 @@ class SeriesSmoother(LinearFit):
 
 @dataclass(frozen=True)
 class _BandErrors:
-    """`Errors`, where C is a sparse band with a border."""
+    """`Errors`, where C is a sparse band with a border; `noise` draws coefficients."""
 
     splines: BSplines
     moment: sparse.csr_array
+    noise: Callable[[], Array]
 
     def __call__(self, P: Array) -> Array:
         B = self.splines.design(P)
         return np.maximum((B @ self.moment * B).sum(axis=1), 0)
+
+    def spread(self, P: Array) -> Array:
+        draws = self.splines.design(P) @ self.noise()
+        return draws * np.sqrt(self(P) / (np.vecdot(draws, draws) + 1e-300))[:, None]
 
     @property
     def linear(self) -> Array:
@@ -239,7 +244,19 @@ class SeriesFit(IteratedFit):
             )
             bias = ratio @ bias @ ratio
         moment = sigma2 * (noise + ALLOWANCE * bias)
-        return _BandErrors(linear.expansion, moment)
+
+        @cache
+        def draws() -> Array:
+            w, rng = linear.path.weights, np.random.default_rng(0)
+            count = int(np.clip(2**25 / len(w), 32, 256))
+            errors = (
+                correlation.draw(count)
+                if correlation
+                else rng.normal(size=(len(w), count))
+            )
+            return linear.project(errors / np.sqrt(w))
+
+        return _BandErrors(linear.expansion, moment, draws)
 
 # %% ../../nbs/fitting/series.ipynb #3d4392a2
 def _smoother(

@@ -53,7 +53,7 @@ def coefficient_covariance(
         scores = sums * np.sqrt((df + 1) / df)
     return Covariance(scores.T @ scores, df)
 
-# %% ../../nbs/inference/coefficients.ipynb #79f44751
+# %% ../../nbs/inference/coefficients.ipynb #cf374e10
 def half_width(se: Array, df: float, level: float) -> Array:
     """Half the width of a t interval on `df` degrees of freedom.
 
@@ -66,9 +66,10 @@ def half_width(se: Array, df: float, level: float) -> Array:
 
 @dataclass(frozen=True)
 class Coefficients:
-    """The linear terms in the user's units: `names`, `estimate` and `covariance`."""
+    """The linear terms in the user's units; `owners` are their columns' positions."""
 
     names: list[str]
+    owners: Index
     estimate: Array
     covariance: Covariance
 
@@ -83,7 +84,7 @@ class Coefficients:
         whole, matrix = np.full(len(names), np.nan), np.full([len(names)] * 2, np.nan)
         whole[used] = estimate * unit
         matrix[np.ix_(used, used)] = covariance.matrix * np.outer(unit, unit)
-        return cls(names, whole, Covariance(matrix, covariance.df))
+        return cls(names, design.terms.owners, whole, Covariance(matrix, covariance.df))
 
     def table(self, level: float = 0.95) -> pd.DataFrame:
         """A row for each term, with the columns coef, se, t, p, lower and upper."""

@@ -93,7 +93,7 @@ class Dependence:
 def _log_mean_square(u: Array) -> float:
     return float(np.log(np.mean(u * u) + 1e-14))
 
-# %% ../../nbs/inference/dependence.ipynb #30e77651
+# %% ../../nbs/inference/dependence.ipynb #fa799343
 @dataclass(frozen=True)
 class Correlation:
     """The errors' correlation matrix: the shares `a` and `b`, and the AR(1)'s `phi`.
@@ -139,24 +139,51 @@ class Correlation:
         own = rng.normal(size=(len(rows.cell), count))
         return shared[rows.cell] + max(1 - self.a - self.b, 0) ** 0.5 * own
 
-    def deviance(self, u: Array) -> float:
-        """-2/n times the normal log likelihood of `u`, at its best variance."""
-        rows, r, n = self.rows, self._carried, len(u)
-        own, means = max(1 - self.a - self.b, 0), rows.by_cell @ u / rows.sizes
-        noise = own / rows.sizes
+    @cached_property
+    def _factored(self) -> tuple[Array, Array, Array]:
+        """The factor of the tridiagonal T, T^-1 (1 - r), and each group's 1 + b (1 - r)' T^-1 (1 - r)."""
+        r, noise = self._carried, max(1 - self.a - self.b, 0) / self.rows.sizes
         diagonal = self.a * (1 - r * r) + noise + r * r * np.roll(noise, 1)
         factor = cholesky_banded([-r * np.roll(noise, 1), diagonal])
-        fresh = np.column_stack([means - r * np.roll(means, 1), 1 - r])
-        solved = cho_solve_banded((factor, False), fresh)
-        crossed, ones = (rows.by_group @ (fresh[:, 1:] * solved)).T
-        square = fresh[:, 0] @ solved[:, 0] - self.b * np.sum(
-            crossed**2 / (1 + self.b * ones)
+        ones = cho_solve_banded((factor, False), 1 - r)
+        return (
+            factor,
+            ones[:, None],
+            1 + self.b * (self.rows.by_group @ ((1 - r) * ones)),
         )
-        volume = 2 * np.log(factor[1]).sum() + np.log1p(self.b * ones).sum()
-        if n > len(means):
-            square += np.sum((u - means[rows.cell]) ** 2) / own
-            volume += (n - len(means)) * np.log(own) + np.log(rows.sizes).sum()
-        return float(np.log(square / n + 1e-14) + volume / n)
+
+    def solve(self, V: Array) -> Array:
+        """The inverse times `V`, of shape (n, q)."""
+        rows, r, (factor, ones, gain) = (
+            self.rows,
+            self._carried[:, None],
+            self._factored,
+        )
+        means = rows.by_cell @ V / rows.sizes[:, None]
+        fresh = means - r * np.roll(means, 1, axis=0)
+        solved = cho_solve_banded((factor, False), fresh, check_finite=False)
+        if self.b:
+            solved -= (
+                ones
+                * (self.b * (rows.by_group @ (ones * fresh)) / gain[:, None])[
+                    rows.group
+                ]
+            )
+        solved -= np.roll(r * solved, -1, axis=0)
+        between = (solved / rows.sizes[:, None])[rows.cell]
+        if len(V) == len(means):
+            return between
+        return between + (V - means[rows.cell]) / (1 - self.a - self.b)
+
+    def deviance(self, u: Array) -> float:
+        """-2/n times the normal log likelihood of `u`, at its best variance."""
+        (factor, _, gain), sizes, n = self._factored, self.rows.sizes, len(u)
+        volume = 2 * np.log(factor[1]).sum() + np.log(gain).sum()
+        if n > len(sizes):
+            volume += (n - len(sizes)) * np.log(1 - self.a - self.b) + np.log(
+                sizes
+            ).sum()
+        return float(np.log(u @ self.solve(u[:, None])[:, 0] / n + 1e-14) + volume / n)
 
     def is_evident(self, u: Array) -> bool:
         """Whether it explains `u` better than independence, by more than chance."""

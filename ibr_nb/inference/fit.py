@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['quadratic_form', 'Errors', 'DenseErrors', 'Fit']
 
-# %% ../../nbs/inference/fit.ipynb #310112d3
+# %% ../../nbs/inference/fit.ipynb #194e7e7c
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
+from scipy.linalg import eigh
 
 from ..data.sample import Sample
 from .dependence import Correlation
@@ -23,7 +24,7 @@ from ..numerics.linalg import dot
 from ..numerics.memory import require_memory
 from ..smoothers.interface import Expansion
 
-# %% ../../nbs/inference/fit.ipynb #a02da41a
+# %% ../../nbs/inference/fit.ipynb #d12520c7
 def quadratic_form(B: Array, C: Array) -> Array:
     """The diagonal of B C B', where a diagonal C may be given as a vector."""
     return np.einsum("ij,ij->i", B, B * C if C.ndim == 1 else dot(B, C))
@@ -37,6 +38,9 @@ class Errors(Protocol):
     @property
     def linear(self) -> Array:
         """The matrix of the same for the coefficients of the unpenalised columns."""
+
+    def spread(self, P: Array) -> Array:
+        """A matrix S, for which S S' is the errors' covariance between the points."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,16 @@ class DenseErrors:
 
     def __call__(self, P: Array) -> Array:
         return by_blocks(self._at, P, self.expansion.width(self.basis))
+
+    @cached_property
+    def _root(self) -> Array:
+        if self.moment.ndim == 1:
+            return self.basis * np.sqrt(self.moment)
+        values, vectors = eigh(self.moment, driver="evd")
+        return dot(self.basis, vectors * np.sqrt(values.clip(0)))
+
+    def spread(self, P: Array) -> Array:
+        return self.expansion.with_linear(P[:, : self.d], P[:, self.d :], self._root)
 
     @property
     def linear(self) -> Array:

@@ -15,7 +15,7 @@ from ..data.sample import Sample
 from .predictor import STEPS_BACK, Domain
 from ..numerics.arrays import Array
 
-# %% ../../nbs/inference/new_ground.ipynb #5bd3459d
+# %% ../../nbs/inference/new_ground.ipynb #b7f4e2be
 _REACHES = 2.0 ** np.arange(-7, 0)  # the distances tried, as shares of the range
 
 
@@ -83,8 +83,15 @@ class NewGround:
             return np.exp(logs) * (reach / reach.clip(_REACHES[0], _REACHES[-1])) ** 2
         return np.exp(logs) * np.minimum(reach / _REACHES[0], 1) ** 4
 
-    def _floor(self, near: Array, far: Array) -> Array:
-        floor = np.zeros(len(near))
+    def _ends(self, P: Array) -> tuple[Array, Array]:
+        """Where the formula is left, and where the straight continuation ends."""
+        near, d = (far := self._domain.far(P)).copy(), self._sample.d
+        near[:, :d] = near[:, :d].clip(*self._domain.inner[:, :d])
+        return near, far
+
+    def floor(self, P: Array) -> Array:
+        """The least squared error at `P`: what the function does over such distances."""
+        (near, far), floor = self._ends(P), np.zeros(len(P))
         for j in self._columns:
             values, x, beyond = self._values[j], near[:, j], far[:, j] - near[:, j]
             if values is not None:
@@ -98,17 +105,13 @@ class NewGround:
                 )
         return floor
 
-    def _plane_variance(self, P: Array) -> Array:
-        return (1 + np.vecdot(P @ self._sample.precision, P)) / self._sample.n
-
     def squared_error(self, P: Array, formula: Callable[[Array], Array]) -> Array:
         """The squared error at `P`, given that of the `formula`."""
         domain, sample = self._domain, self._sample
-        near = (far := domain.far(P)).copy()
-        near[:, : sample.d] = near[:, : sample.d].clip(*domain.inner[:, : sample.d])
+        near, far = self._ends(P)
         own = formula(near)
         if (outside := (near != far).any(axis=1)).any():
-            growth = self._plane_variance(far[outside]) / self._plane_variance(
+            growth = sample.plane_variance(far[outside]) / sample.plane_variance(
                 near[outside]
             )
             own[outside] *= np.maximum(growth, 1)
@@ -118,7 +121,7 @@ class NewGround:
         if (high := own > scatter).any():
             departure = self._predict(far[high]) - far[high] @ domain.plane
             ceiling = np.maximum(scatter, departure**2) * (
-                1 + self._plane_variance(far[high])
+                1 + sample.plane_variance(far[high])
             )
             own[high] = np.minimum(own[high], ceiling)
-        return np.maximum(own, self._floor(near, far))
+        return np.maximum(own, self.floor(P))

@@ -27,7 +27,7 @@ from ..estimators.selection import ForwardSelector
 from ..inference.support import Support
 from ..numerics.arrays import Array
 
-# %% ../../nbs/plots/model.ipynb #c401a03a
+# %% ../../nbs/plots/model.ipynb #1afecf1d
 def _axes(ax: Axes | None) -> Axes:
     return ax or plt.subplots()[1]
 
@@ -96,10 +96,7 @@ def plot_slice(
     )
     rows = np.tile(_typical(schema, shown, at), (len(grid), 1))
     rows[:, j] = grid
-    fit, band = (
-        fitted.function(rows),
-        fitted.interval(rows, fitted.se(rows, kind, variance), level),
-    )
+    fit, band = fitted.function(rows), fitted.interval(rows, level, kind, variance)
     partial = np.interp(x, grid, fit) + shown.y - fitted.function(shown.X)
     x, grid = along(ax.xaxis, schema, j, x), along(ax.xaxis, schema, j, grid)
     ax.plot(x, partial, ".", color="0.75", ms=3, zorder=0)
@@ -151,7 +148,7 @@ def plot_surface(
     ax.figure.colorbar(filled, ax=ax, label=literal(design.training.response))
     return ax
 
-# %% ../../nbs/plots/model.ipynb #6eac5867
+# %% ../../nbs/plots/model.ipynb #79901f94
 def plot_residuals(
     model: SmoothRegressor, against: Hashable = None, *, ax: Axes | None = None
 ) -> Axes:
@@ -166,7 +163,7 @@ def plot_residuals(
     check_is_fitted(model)
     fitted, design = model.model_, model.model_.design
     values, schema = design.training.rows.gather().X[design.first], design.terms.schema
-    scaled = fitted.residuals.scaled / max(fitted.sigma2, 1e-300) ** 0.5
+    scaled = fitted.normal_scores()
     rows = Block(values, values[:, :0], scaled, np.ones(len(scaled)))
     shown, ax = fair_share(rows, len(scaled), 2000, lambda b: b.X[:, 0]), _axes(ax)
     if against is None:
