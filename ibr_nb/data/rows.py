@@ -97,14 +97,18 @@ class Block:
         """All rows."""
         return self
 
-# %% ../../nbs/data/rows.ipynb #8a9bdfc5
+# %% ../../nbs/data/rows.ipynb #2f31dd56
 Key = Callable[[Block], Array]
 
 
 def _sort(key: Key, block: Block) -> Index:
     order = np.argsort(block.y)
     tied = not np.diff(block.y[order]).all()
-    return np.lexsort((block.w, key(block), block.y)) if tied else order
+    if not tied:
+        return order
+    keys = key(block)
+    order = np.lexsort((block.w, keys)) if np.ptp(block.w) else np.argsort(keys)
+    return order[np.argsort(block.y[order], kind="stable")]
 
 
 def _thin(key: Key, step: float, block: Block) -> Block:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_RANK', 'is_cramped', 'hidden_wave', 'wanted_ranks', 'fit_terms']
 
-# %% ../../nbs/fitting/refinement.ipynb #c9c93563
+# %% ../../nbs/fitting/refinement.ipynb #b8f22a2a
 from dataclasses import replace
 from functools import partial
 
@@ -15,7 +15,7 @@ from scipy.fft import dct
 from ..data.rows import Block, add
 from .families import Family
 from .passes import Expanded, Linearisation
-from .reweighting import State, first_state, reweigh
+from .reweighting import Reweighting, State, first_state
 from .survey import Survey
 from ..inference.dependence import Dependence
 from ..numerics.arrays import Array
@@ -24,14 +24,14 @@ from ..smoothers.bases import Harmonics, Waves
 from ..smoothers.sum import Sum
 from ..smoothers.term import Term
 
-# %% ../../nbs/fitting/refinement.ipynb #f293daf1
+# %% ../../nbs/fitting/refinement.ipynb #1ea85a2b
 MOST_RANK = 2048
 
 
 def is_cramped(edf: Array) -> bool:
-    """Whether the rougher half of a term's shapes, with these `edf`, carry signal."""
-    rough = np.minimum(edf[len(edf) // 2 :], 1 - 1e-9)
-    return bool(np.sum(rough**2 / (1 - rough)) > 0.02 * (1 + edf.sum()))
+    """Whether the roughest quarter of a term's shapes, with these `edf`, carry signal."""
+    rough = np.minimum(edf[3 * len(edf) // 4 :], 1 - 1e-9)
+    return bool(np.sum(rough**2 / (1 - rough)) > 0.005 * (1 + edf.sum()))
 
 
 def _binned(
@@ -59,14 +59,9 @@ def hidden_wave(sums: Array, rank: int, dependent: bool) -> int:
         power[low : 2 * low] /= max(np.median(power[low : 2 * low]) / 0.455, 1)
     return int(power.argmax()) if power.max() > 28 else 0
 
-# %% ../../nbs/fitting/refinement.ipynb #43a84e0c
-def wanted_ranks(
-    rows: Expanded, state: State, more: float = 1.0
-) -> dict[int, tuple[int, int]]:
-    """For each term that needs more shapes: its new rank, and any hidden wave.
-
-    The ranks are for `more` times as many rows.
-    """
+# %% ../../nbs/fitting/refinement.ipynb #b6bbb1cf
+def wanted_ranks(rows: Expanded, state: State) -> dict[int, tuple[int, int]]:
+    """For each term that needs more shapes: its new rank, and any hidden wave."""
     pilot, solution, wanted = rows.pilot, state.solution, {}
     assert solution
     free = {
@@ -76,7 +71,6 @@ def wanted_ranks(
     }
     for t, term in free.items():
         edf = solution.edf[pilot.places[t]].mean(axis=0)
-        edf = more * edf / (1 + (more - 1) * edf)
         if is_cramped(edf[np.isfinite(term.basis.log_variances)]):
             wanted[t] = 2 * term.rank, 0
     curves = [
@@ -107,10 +101,12 @@ def fit_terms(
         pilot = replace(pilot, eliminate=False)
         stiff = replace(pilot, terms=list(map(_stiff, pilot.terms)))
         rows = Expanded(survey.rows, survey.n, stiff, whole=True)
-        state = replace(reweigh(rows, survey, start, dependence), theta=start.theta)
+        state = replace(
+            Reweighting(rows, survey, dependence).run(start), theta=start.theta
+        )
     elif survey.n > 3 * (size := len(survey.share.y)):  # a rehearsal saves passes
         few = replace(survey, rows=survey.share, n=size)
-        rows, state, _ = _refine(few, pilot, state, None, survey.n / size)
+        rows, state, _ = _refine(few, pilot, state, None)
         pilot = rows.pilot
     return _refine(survey, pilot, state, dependence)
 
@@ -120,13 +116,12 @@ def _refine(
     pilot: Sum,
     state: State,
     dependence: Dependence | None,
-    more: float = 1.0,
 ) -> tuple[Expanded, State, list[str]]:
     while True:
         rows = Expanded(survey.rows, survey.n, pilot, whole=dependence is not None)
-        state = reweigh(rows, survey, state, dependence)
+        state = Reweighting(rows, survey, dependence).run(state)
         terms, theta, short = list(pilot.terms), state.theta.reshape(-1, 3).copy(), []
-        for t, (rank, wave) in wanted_ranks(rows, state, more).items():
+        for t, (rank, wave) in wanted_ranks(rows, state).items():
             term = terms[t]
             room = (2 * MOST_RANK - Sum(terms).dense) // len(pilot.places[t])
             rank = min(rank, MOST_RANK if not term.levels else 64, term.rank + room)

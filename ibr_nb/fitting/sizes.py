@@ -6,7 +6,7 @@
 __all__ = ['SIZE', 'LINE', 'Prior', 'Moments', 'Solution', 'Slopes', 'hyperprior', 'slopes', 'calibrate', 'learn_sizes']
 
 # %% ../../nbs/fitting/sizes.ipynb #429ddd99
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -18,7 +18,8 @@ from ..numerics.blocks import Factor, Gram
 from ..numerics.linalg import dot
 from ..smoothers.sum import Sum
 
-# %% ../../nbs/fitting/sizes.ipynb #f6d88f0a
+# %% ../../nbs/fitting/sizes.ipynb #33fc1aab
+_WEAK = 2 * np.log(2.5)
 SIZE, LINE = (0.0, 6.0), (-2.0, 3.0)  # the mean and sd of each one's prior
 
 
@@ -65,7 +66,10 @@ class Prior:
             A[places[:, shrunk], t, 0], A[places[:, shrunk], t, 1] = 1, logs[shrunk]
             if term.levels and term.levels.shares is not None:  # the first and the new
                 base[places[[0, -1]]] = -80
-            if term.df is None and term.log_size is None:
+            if term.log_size is not None:  # then theta has no say
+                base[places[:, shrunk]] = term.log_size + logs[shrunk]
+                A[:, t, :2] = 0
+            elif term.df is None:
                 learned[t, :2] = shrunk.any(), logs[shrunk].any()
         targets = np.array([term.df or np.nan for term in pilot.terms])
         hyper = np.array(
@@ -74,6 +78,15 @@ class Prior:
         return cls(
             base, A.reshape(pilot.size, -1), learned.ravel(), members, targets, hyper.T
         )
+
+    def restrain(self, runaways: Mask) -> Self:
+        """The same, with a standard deviation of 2.5 for these unpenalised coefficients."""
+        return replace(self, base=np.where(runaways, _WEAK, self.base))
+
+    @property
+    def restrained(self) -> Mask:
+        """The coefficients that `restrain` was given."""
+        return (self.base == _WEAK) & ~self.A.any(axis=1)
 
     def precision(self, theta: Array) -> Array:
         """One over the variances."""

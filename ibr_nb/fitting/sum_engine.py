@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SumFit', 'fit_sum']
 
-# %% ../../nbs/fitting/sum_engine.ipynb #9d7bf581
+# %% ../../nbs/fitting/sum_engine.ipynb #873e9400
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +16,7 @@ from ..data.sample import Sample
 from .engine import BoundWarning
 from .families import Binomial, Family
 from .refinement import fit_terms
-from .reweighting import State, reweigh
+from .reweighting import Reweighting, State
 from .sizes import Moments, Solution, slopes
 from .stopping import Rule, Stop
 from ibr_nb.fitting.sum_filter import (
@@ -33,7 +33,7 @@ from ..numerics.blocks import Features
 from ..numerics.linalg import dot
 from ..smoothers.sum import Link, Sum
 
-# %% ../../nbs/fitting/sum_engine.ipynb #c78ac478
+# %% ../../nbs/fitting/sum_engine.ipynb #546d05d4
 @dataclass(eq=False)
 class SumFit:
     """A sum of terms, fitted.
@@ -132,9 +132,11 @@ def _size_doubt(state: State) -> Array:
 def _remarks(state: State, short: list[str]) -> list[str]:
     """Warn of what went wrong, and return the same as notes."""
     pilot, fit, notes = state.link.pilot, state.solution, []
-    assert fit and state.separated is not None
+    assert fit
     pairs = list(zip(pilot.terms, pilot.places, strict=True))
-    if names := [term.name for term, places in pairs if state.separated[places].any()]:
+    if names := [
+        term.name for term, places in pairs if fit.prior.restrained[places].any()
+    ]:
         notes.append(
             f"Separation: {brief(names, 5)[1:-1]} predicts some rows perfectly, so maximum "
             "likelihood would be infinite. A weak prior keeps the coefficients finite."
@@ -183,7 +185,9 @@ def fit_sum(
         assert state.solution
         stop = iterate(state.solution, state.scale)[0]
         iteration = replace(iteration, rule=replace(iteration.rule, n_iter=stop.n_iter))
-        state = reweigh(rows, survey, state, dependence, lambda *a: iterate(*a)[1].beta)
+        state = Reweighting(
+            rows, survey, dependence, lambda *a: iterate(*a)[1].beta
+        ).run(state)
         doubt = doubt[:, :0]
     fit = state.solution
     assert fit

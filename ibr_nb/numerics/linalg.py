@@ -16,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 
 from .arrays import Array
 
-# %% ../../nbs/numerics/linalg.ipynb #3d1e46b3
+# %% ../../nbs/numerics/linalg.ipynb #85cd5e5c
 def dot(A: Array, B: Array) -> Array:
     """`A @ B` for matrices, through SciPy's BLAS and without copying either.
 
@@ -26,6 +26,8 @@ def dot(A: Array, B: Array) -> Array:
     if not A.size or not B.size:
         return np.zeros((len(A), B.shape[1]))
     a, b = A.flags.c_contiguous, B.flags.c_contiguous
+    if B.shape[1] == 1:  # gemm would first copy A into panels
+        return blas.dgemv(1.0, A.T if a else A, B[:, 0], trans=a)[:, None]
     return blas.dgemm(1.0, A.T if a else A, B.T if b else B, trans_a=a, trans_b=b)
 
 

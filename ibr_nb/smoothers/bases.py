@@ -12,7 +12,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.polynomial.chebyshev import chebvander
 from scipy.linalg import eigh
 
 from ..numerics.arrays import Array
@@ -44,7 +43,7 @@ class Shapes(ABC):
         """The functions that are not penalised, without the constant."""
         return P
 
-# %% ../../nbs/smoothers/bases.ipynb #edb9cd71
+# %% ../../nbs/smoothers/bases.ipynb #29129088
 @dataclass(frozen=True)
 class Waves(Shapes):
     """A line, a parabola and `rank - 2` cosines along a warped column.
@@ -64,7 +63,10 @@ class Waves(Shapes):
         warp = Warp.of(ordered[np.linspace(0, len(P) - 1, 200).astype(int)])
         enough = 2 * np.count_nonzero(np.diff(ordered[:, 0])) + 2
         return cls(
-            warp, warp(ordered[[0, -1]])[:, 0], min(rank, enough), rank >= enough
+            warp,
+            warp(ordered[[0, -1]])[:, 0],
+            max(min(rank, enough), 3),
+            rank >= enough,
         )
 
     def place(self, P: Array) -> Array:
@@ -73,8 +75,16 @@ class Waves(Shapes):
 
     def __call__(self, P: Array) -> Array:
         u = self.place(P)
-        waves = chebvander(np.cos(np.pi * u), self.rank - 2)
-        return np.vstack([np.pi**2 / 8**0.5 * (u - 0.5) ** 2, 2 * u, waves.T[1:]]).T
+        shapes = np.empty((self.rank, len(u)))
+        shapes[1], shapes[2] = 1, np.cos(np.pi * u)
+        twice = 2 * shapes[2]
+        for j in range(
+            3, self.rank
+        ):  # cos((j + 1) t) = 2 cos(t) cos(j t) - cos((j - 1) t)
+            np.multiply(twice, shapes[j - 1], out=shapes[j])
+            shapes[j] -= shapes[j - 2]
+        shapes[0], shapes[1] = np.pi**2 / 8**0.5 * (u - 0.5) ** 2, 2 * u
+        return shapes.T
 
     @cached_property
     def log_variances(self) -> Array:

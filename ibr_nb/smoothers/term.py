@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Basis', 'Line', 'Indicator', 'Pair', 'Coordinates', 'Smooth', 'smooth_basis', 'distinct_rows', 'Levels', 'Term']
 
-# %% ../../nbs/smoothers/term.ipynb #a805f649
+# %% ../../nbs/smoothers/term.ipynb #3e4a2fa5
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.linalg import pinv
 
 from ..data.gaps import Gap, find_gaps
 from ..data.sample import Sample
@@ -99,7 +100,7 @@ class Pair(Basis):
     def log_variances(self) -> Array:
         return np.add.outer(self.first.log_variances, self.second.log_variances).ravel()
 
-# %% ../../nbs/smoothers/term.ipynb #83184f73
+# %% ../../nbs/smoothers/term.ipynb #41dc68be
 @dataclass(frozen=True)
 class Coordinates:
     """Some `columns` with their `gaps` closed, and each cyclic one as a point on a circle."""
@@ -213,7 +214,7 @@ def smooth_basis(
     else:
         shapes = Waves.of(P, rank)
     line = shapes.line(P)
-    fit = np.linalg.lstsq(_with_ones(line), shapes(P))[0]
+    fit = dot(pinv(_with_ones(line), rtol=1e-8), shapes(P))
     centre = np.vstack([line.T, *coordinates.ramps(pool)]).mean(axis=1)
     return Smooth(coordinates, sample, domain, shapes, fit, centre, whole)
 
