@@ -113,9 +113,8 @@ def test_formula_conveniences():
             "'x2' contains NaN",
         ),
         ("y ~ x1 + np.log(x2 - 2)", DATA, r"np.log\(x2 - 2\)' contains NaN"),
-        ("y ~ s(x1, k=5)", DATA, "only variables"),
+        ("y ~ s(x1, k=5)", DATA, "no basis size"),
         ("y ~ x1 + s(x1)", DATA, "two terms"),
-        ("y ~ s(x1, x2) + s(z)", DATA, "one joint smooth"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -126,7 +126,6 @@ def test_terms_that_depend_on_other_rows_are_refused(term):
         ("y ~ x + y", "also a predictor"),
         ("y + z ~ x", "one numeric column"),
         ("y ~ 1", "no predictor"),
-        ("y ~ s(x) + offset(z)", "offset"),
         ("nope ~ x", "response is not a column"),
     ],
 )

@@ -32,7 +32,7 @@ ESTIMATORS = {
     "selector": ForwardSelector(),
     "additive": SemiparametricRegressor(),
     "backfit": SemiparametricRegressor(method="backfit"),
-    "tuned": AutoIBRRegressor(),
+    "tuned": AutoIBRRegressor(missing="raise"),
 }
 N = 120
 

@@ -55,7 +55,7 @@ def _mentioned(code: object) -> list[int]:
     """The columns whose aliases occur in some text or terms."""
     return sorted({int(j) for j in _ALIAS.findall(str(code))})
 
-# %% ../../nbs/data/formulas.ipynb #16931a37
+# %% ../../nbs/data/formulas.ipynb #a2e6aaaf
 def _is_plain(call: Call) -> bool:
     return call == Call("s", call.variables, [], (), None)
 
@@ -99,6 +99,7 @@ class Statement:
         if not isinstance(formula, str) or "~" not in formula:
             raise ValueError(f"Pass a formula such as 'y ~ x1 + x2', not {formula!r}.")
         self.text = formula
+        self._variables: dict[str, Term] = {}
         self.labels, self.names = list(labels), [str(label) for label in labels]
         left, _, right = _disguise(formula, self.names).partition("~")
         self.response, self.trials = _read_trials(left.strip())
@@ -181,7 +182,9 @@ class Statement:
 
     def inside(self, call: Call) -> list[Term]:
         """The variables of a call, with `by` last."""
-        return [self._parse(text)[1] for text in call.variables + call.by]
+        for text in {*call.variables, *call.by} - self._variables.keys():
+            self._variables[text] = self._parse(text)[1]
+        return [self._variables[text] for text in call.variables + call.by]
 
     @property
     def additive(self) -> bool:

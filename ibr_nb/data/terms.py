@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Terms', 'Design']
 
-# %% ../../nbs/data/terms.ipynb #3f89f697
+# %% ../../nbs/data/terms.ipynb #c9697552
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 
 from .columns import Dates
-from .copies import find_copies
+from .copies import merge_copies
 from .gaps import Gap, find_gaps
 from .options import brief
 from .rows import Block, Rows, fair_share
@@ -145,7 +145,7 @@ class Terms:
 def _weighted(block: Block) -> Block:
     return block if block.w.all() else block.take(block.w > 0)
 
-# %% ../../nbs/data/terms.ipynb #c83f09eb
+# %% ../../nbs/data/terms.ipynb #4e7513db
 def _check_size(terms: Terms, n: int) -> None:
     """Refuse categories with more levels than the rows, or the memory, can carry."""
     owners, categories = terms.owners, terms.schema.categories
@@ -213,14 +213,9 @@ class Design:
         """Drop, merge, split and standardise the rows."""
         training = _with_default_time(training, terms)
         rows, copies = training.rows.map(_weighted), None
-        if isinstance(kept := rows, Block):
-            X = kept.X if kept.tags is None else np.hstack([kept.X, kept.tags])
-            if (copies := find_copies(X, kept.y)) is not None:
-                first = np.unique(copies, return_index=True)[1]
-                kept = replace(
-                    kept.take(first), w=np.bincount(copies, kept.w).astype(float)
-                )
-            _check_size(terms, len((rows := kept).y))
+        if isinstance(rows, Block):
+            rows, copies = merge_copies(rows)
+            _check_size(terms, len(rows.y))
         sample = Sample(rows.map(terms.arrange), terms.smooth_names)
         return cls(training, terms, sample, rows, copies)
 

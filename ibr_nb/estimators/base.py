@@ -39,7 +39,7 @@ from ..fitting.families import FAMILIES
 from ..inference.bands import Estimates
 from ..numerics.arrays import Array, Mask
 
-# %% ../../nbs/estimators/base.ipynb #3f3b6801
+# %% ../../nbs/estimators/base.ipynb #c7c47859
 _ZERO_ONE = (
     "The response is 0 or 1, and least squares may predict probabilities outside that "
     "range. family='binomial', on IBRRegressor or AutoIBRRegressor, would suit it."
@@ -323,6 +323,9 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         ):
             assert isinstance(model, SumModel)
             x, found = term_alone(model, t, at, variance)
+            rougher = (
+                term_alone(model.rougher, t, at, variance)[1] if simultaneous else None
+            )
         else:
             j = schema.position(column, "column")
             if derivative and (j in schema.categories or reference is not None):
@@ -343,8 +346,9 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
                 schema.columns[j].restore(question.x),
                 self._ask(question, variance),
             )
+            rougher = question.ask(model.rougher, variance) if simultaneous else None
         return pd.concat(
-            [x.rename("x"), found.band(model.df_band, level, simultaneous)], axis=1
+            [x.rename("x"), found.band(model.df_band, level, rougher)], axis=1
         )
 
     def _ask(self, question: Question, variance: str) -> Estimates:

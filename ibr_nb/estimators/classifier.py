@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['AutoIBRClassifier']
 
-# %% ../../nbs/estimators/classifier.ipynb #56e5cefe
+# %% ../../nbs/estimators/classifier.ipynb #d93450f1
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Self
@@ -18,6 +18,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
+from ..data.copies import merge_copies
 from ..data.pairing import Reading, Vector, gather_vectors
 from ..data.rows import Block
 from ..data.tables import Selection, Table, as_table
@@ -27,7 +28,7 @@ from .report import Summary
 from ..fitting.stack import PILOTS
 from ..numerics.arrays import Array
 
-# %% ../../nbs/estimators/classifier.ipynb #12c96187
+# %% ../../nbs/estimators/classifier.ipynb #36619f61
 class AutoIBRClassifier(ClassifierMixin, BaseEstimator):
     """Class probabilities, by iterative bias reduction from learned pilots.
 
@@ -111,7 +112,8 @@ class AutoIBRClassifier(ClassifierMixin, BaseEstimator):
         reading = formula, type(self).__name__, False, self.time, self.missing
         training = read_training(table, codes, sample_weight, groups, *reading)
         rows = training.rows.gather()
-        present = np.unique(rows.y[rows.w > 0]).astype(int)
+        rows = merge_copies(rows.take(rows.w > 0))[0]  # all labels show them best
+        present = np.unique(rows.y).astype(int)
         if len(present) < 2:
             raise ValueError(
                 "The rows that have weight are all of one class; need two."

@@ -53,7 +53,7 @@ class Predicting(ABC):
     def gradient(self, values: Array) -> Array:
         """The derivative by each column; NaN for a category, and 0 if it is unused."""
 
-# %% ../../nbs/estimators/fitted.ipynb #0dce3a91
+# %% ../../nbs/estimators/fitted.ipynb #576cbee9
 @dataclass(eq=False)
 class Fitted(ABC):
     """A function that was fitted to a `design`."""
@@ -148,6 +148,11 @@ class Fitted(ABC):
     @abstractmethod
     def facts(self) -> dict[str, object]:
         """What a summary should say of the fit's quality."""
+
+    @property
+    def rougher(self) -> "Fitted":
+        """A fit with less bias, if this one's errors do not allow for enough of it."""
+        return self
 
     def linear_covariance(self, which: Index) -> Array:
         """That of some of the `coefficients`."""

@@ -68,7 +68,7 @@ def criterion_name(criterion: str | Criterion) -> str:
     """What tables and plots call a criterion."""
     return str(getattr(criterion, "__name__", criterion))
 
-# %% ../../nbs/estimators/ibr.ipynb #97df6e65
+# %% ../../nbs/estimators/ibr.ipynb #d7374e06
 class IBRRegressor(SmoothRegressor):
     """Multivariate smoothing by iterative bias reduction.
 
@@ -286,7 +286,7 @@ class IBRRegressor(SmoothRegressor):
             None if isinstance(df, str) else np.ravel(df)[0],
             not smoother.uses_df,
         )
-        pilot = None if self.smoother == "duchon" else smoother
+        pilot = None if (self.smoother, df) == ("duchon", "auto") else smoother
         most = {"auto": None, "exact": MOST_RANK}.get(rank, rank)
         return fit_clauses(
             training,

@@ -23,7 +23,7 @@ from .base import SmoothRegressor
 from .model import Model
 from ..smoothers.kernels import KERNELS
 
-# %% ../../nbs/estimators/local_polynomial.ipynb #f3f97d72
+# %% ../../nbs/estimators/local_polynomial.ipynb #1e34aa78
 class LocalPolynomialRegressor(SmoothRegressor):
     """Local polynomial regression on one variable.
 
@@ -132,7 +132,9 @@ class LocalPolynomialRegressor(SmoothRegressor):
             "bandwidth": fit.bandwidth,
         }
         return self._commit(
-            Model(design, [fit], [1.0], fit.sigma2).allow_for_dependence(),
+            Model(
+                design, [fit], [1.0], fit.sigma2, curves=[fit.edf - 1]
+            ).allow_for_dependence(),
             "Local polynomial regression",
             facts | {f"leave-one-out {self.criterion}": value},
             [],

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Function', 'Model']
 
-# %% ../../nbs/estimators/model.ipynb #264230fa
+# %% ../../nbs/estimators/model.ipynb #90e169e9
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,7 +21,7 @@ from ..data.options import check_choice
 from ..data.sample import Scaling
 from ..data.terms import Terms
 from .fitted import Fitted, Predicting
-from .sum_model import fit_clauses
+from .sum_model import SumModel, fit_clauses
 from ..fitting.families import Gaussian
 from ..fitting.variance import VarianceFunction
 from ..inference.bands import Estimates
@@ -83,7 +83,7 @@ class Function(Predicting):
         gradient[:, list(terms.schema.categories)] = np.nan
         return gradient
 
-# %% ../../nbs/estimators/model.ipynb #22adffd4
+# %% ../../nbs/estimators/model.ipynb #c9312394
 @dataclass(eq=False)
 class Model(Fitted):
     """The weighted average of `fits` to a `design`.
@@ -304,19 +304,25 @@ class Model(Fitted):
         return smooth - {j} if j in smooth and self.curves is None else set()
 
     @cached_property
-    def _term_table(self) -> pd.DataFrame:
+    def _twin(self) -> SumModel:
+        """A sum of the same terms."""
         terms, sample = self.design.terms, self.design.sample
         smooth = [terms.smooth[d] for d in sample.scaling.smooth]
         groups = [smooth] if self.curves is None else [[j] for j in smooth]
         clauses = [Clause("s", tuple(group)) for group in groups]
         clauses += [Clause("linear", (j,)) for j in terms.linear]
         with warnings.catch_warnings(action="ignore"):  # of a fit that is not shown
-            table = fit_clauses(self.design.training, clauses, Gaussian()).term_table()
-        joint = self.edf - 1 - sample.n_linear + len(terms.gaps)
-        return table.assign(edf=[joint] if self.curves is None else self.curves)
+            return fit_clauses(self.design.training, clauses, Gaussian())
+
+    @property
+    def rougher(self) -> Fitted:
+        return self if self.curves is None else self._twin.rougher
 
     def term_table(self) -> pd.DataFrame:
-        return self._term_table.copy()
+        joint = self.edf - 1 - self.design.sample.n_linear + len(self.design.terms.gaps)
+        return self._twin.term_table().assign(
+            edf=[joint] if self.curves is None else self.curves
+        )
 
     def facts(self) -> dict[str, object]:
         facts: dict[str, object] = {

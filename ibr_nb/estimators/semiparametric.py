@@ -73,7 +73,7 @@ def _covariance(
         a, pilot.errors, pilot.residual_df, kind, design.groups
     )
 
-# %% ../../nbs/estimators/semiparametric.ipynb #ed6e1320
+# %% ../../nbs/estimators/semiparametric.ipynb #5bb388f9
 class SemiparametricRegressor(SmoothRegressor):
     """Linear effects, adjusted for a sum of smooth curves in other columns.
 
@@ -301,6 +301,8 @@ class SemiparametricRegressor(SmoothRegressor):
             self._fit.sample.names,
             self.model_.design.terms.schema.names[question.j],
         )
+        if question.j in self.model_.design.terms.schema.categories:
+            return super()._ask(question, variance)
         check_choice("column, which must be smooth,", name, names)
         found, d = super()._ask(question, variance), names.index(name)
         if not question.centred:

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['SumFunction', 'SumModel', 'fit_clauses']
 
-# %% ../../nbs/estimators/sum_model.ipynb #acbc7fd7
+# %% ../../nbs/estimators/sum_model.ipynb #57c297a7
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -68,7 +68,7 @@ class SumFunction(Predicting):
         slopes[:, list(self.reader.schema.categories)] = np.nan
         return slopes * self.family.slope(self.link(values))[:, None]
 
-# %% ../../nbs/estimators/sum_model.ipynb #760077b0
+# %% ../../nbs/estimators/sum_model.ipynb #2a7e1a04
 def _deviances(function: SumFunction, family: Family, block: Block) -> Array:
     return np.array([family.deviance(block.y, function.link(block.X), block.w).sum()])
 
@@ -269,6 +269,10 @@ class SumModel(Fitted):
             self._varying[0] if variance == "varying" else self.fits[0].posterior
         )
         return posterior.estimates(posterior.link.pilot.features(values, [t]))
+
+    @cached_property
+    def rougher(self) -> "SumModel":
+        return replace(self, fits=[fit.rougher() for fit in self.fits])
 
     def partners(self, j: int) -> set[int]:
         terms = [term for _, link in self.function.links for term in link.pilot.terms]

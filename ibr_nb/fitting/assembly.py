@@ -87,7 +87,7 @@ def design_of(training: Training, clauses: Sequence[Clause]) -> Design:
     others = {j for c in clauses for j in c.reads} - smooth - set(schema.categories)
     return Design.of(training, Terms(schema, sorted(smooth), sorted(others)))
 
-# %% ../../nbs/fitting/assembly.ipynb #f557f1b8
+# %% ../../nbs/fitting/assembly.ipynb #9e6bb5e2
 def _keys(columns: tuple[int, ...], block: Block) -> Array:
     return distinct_rows(block.X[:, columns])
 
@@ -147,6 +147,8 @@ class Assembly:
         )
         if basis is None:
             return replace(template, basis=self.line(clause.columns[0]), df=None)
+        if self.pilot:  # its kernel is taken as it is
+            template = replace(template, decay=(1.0, 1e-4))
         if self.pilot and self.pilot.penalty and isinstance(basis.shapes, Modes):
             log_size = basis.shapes.leading - np.log(self.pilot.penalty)
             template = replace(template, log_size=None if clause.df else log_size)

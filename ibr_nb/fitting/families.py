@@ -20,7 +20,7 @@ from ..numerics.arrays import Array, Mask
 #: A frozen distribution of `scipy.stats`, which have no public type.
 Distribution = Any
 
-# %% ../../nbs/fitting/families.ipynb #98626743
+# %% ../../nbs/fitting/families.ipynb #ed3528b5
 @dataclass(frozen=True)
 class Family(ABC):
     """How y varies about its mean, and how that mean is linked to the sum eta.
@@ -71,7 +71,7 @@ class Family(ABC):
         """That of a new y of weight `w`, if eta has the variance `doubt`."""
 
     def tune(self, y: Array, eta: Array, w: Array, edf: float) -> Self:
-        """The family with its own parameters fitted, beside a fit with this `edf`."""
+        """The family with its own parameters fitted, beside a fit with `edf` for each row."""
         return self
 
     def facts(self) -> dict[str, float]:
@@ -200,7 +200,7 @@ class NegativeBinomial(Poisson):
             own = weights @ (
                 gammaln(counts + theta) - gammaln(theta) - counts * log_theta
             )
-            return w @ ((y + theta) * np.log1p(mu / theta)) - own
+            return w @ ((y + theta - edf / 2) * np.log1p(mu / theta)) - own
 
         best = minimize_scalar(cost, bounds=(-7, 14), method="bounded")
         return replace(self, theta=float(np.exp(best.x)))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_RANK', 'is_cramped', 'hidden_wave', 'wanted_ranks', 'fit_terms']
 
-# %% ../../nbs/fitting/refinement.ipynb #b8f22a2a
+# %% ../../nbs/fitting/refinement.ipynb #83e243e1
 from dataclasses import replace
 from functools import partial
 
@@ -20,11 +20,11 @@ from .survey import Survey
 from ..inference.dependence import Dependence
 from ..numerics.arrays import Array
 from ..numerics.blocks import Features
-from ..smoothers.bases import Harmonics, Waves
+from ..smoothers.bases import Frequencies
 from ..smoothers.sum import Sum
 from ..smoothers.term import Term
 
-# %% ../../nbs/fitting/refinement.ipynb #1ea85a2b
+# %% ../../nbs/fitting/refinement.ipynb #b45c9e9e
 MOST_RANK = 2048
 
 
@@ -41,7 +41,7 @@ def _binned(
     working, sums = at(block, features), np.zeros((len(terms), 2, 2 * MOST_RANK))
     for own, term in zip(sums, terms, strict=True):
         smooth, score = term.smooth, working.W * working.residual
-        assert smooth and isinstance(smooth.shapes, Waves | Harmonics)
+        assert smooth and isinstance(smooth.shapes, Frequencies)
         score = score * term.by(block.X)[:, 0]
         place = smooth.shapes.place(smooth.points(block.X))
         cell = (place * 2 * MOST_RANK).clip(0, 2 * MOST_RANK - 1).astype(np.intp)
@@ -49,43 +49,37 @@ def _binned(
     return sums
 
 
-def hidden_wave(sums: Array, rank: int, dependent: bool) -> int:
-    """The strongest cosine beyond `rank` that is evident in `_binned` sums; or 0."""
-    power = dct(sums[0]) ** 2 / (2 * sums[1].sum() + 1e-300)
-    power[:rank] = 0
-    for low in rank * 2 ** np.arange(
-        int(np.log2(len(power) / rank) + 0.99) * dependent
-    ):
+def hidden_wave(sums: Array, shapes: Frequencies, dependent: bool) -> int:
+    """The strongest cosine beyond the `shapes` that is evident in `_binned` sums; or 0."""
+    power = (dct(sums[0]) ** 2 / (2 * sums[1].sum() + 1e-300))[: shapes.distinct]
+    power[: (low := shapes.rank)] = 0
+    while dependent and low < len(power):
         power[low : 2 * low] /= max(np.median(power[low : 2 * low]) / 0.455, 1)
+        low *= 2
     return int(power.argmax()) if power.max() > 28 else 0
 
-# %% ../../nbs/fitting/refinement.ipynb #b6bbb1cf
+# %% ../../nbs/fitting/refinement.ipynb #f4c78cad
 def wanted_ranks(rows: Expanded, state: State) -> dict[int, tuple[int, int]]:
     """For each term that needs more shapes: its new rank, and any hidden wave."""
-    pilot, solution, wanted = rows.pilot, state.solution, {}
-    assert solution
-    free = {
-        t: term
-        for t, term in enumerate(pilot.terms)
-        if term.grow and term.smooth and not term.smooth.shapes.complete
-    }
-    for t, term in free.items():
-        edf = solution.edf[pilot.places[t]].mean(axis=0)
-        if is_cramped(edf[np.isfinite(term.basis.log_variances)]):
-            wanted[t] = 2 * term.rank, 0
-    curves = [
-        t
-        for t, term in free.items()
-        if hasattr(term.smooth.shapes, "place") and not (term.levels or term.df)
-    ]
-    if curves and state.scale > 1e-8 * state.unit**2:
-        at = Linearisation(pilot, state.family, state.link)
-        sums = rows.fold(partial(_binned, at, [free[t] for t in curves]), add)
-        for t, own in zip(curves, sums, strict=True):
-            rank = free[t].rank
-            if wave := hidden_wave(own, rank, state.correlation is not None):
-                wanted[t] = max(2 * rank, int(1.5 * wave)), wave
-    return wanted if state.scale > 1e-8 * state.unit**2 else {}
+    pilot, wanted, curves = rows.pilot, {}, {}
+    if not state.solution or state.scale < 1e-8 * state.unit**2:  # the fit is exact
+        return {}
+    for t, term in enumerate(pilot.terms):
+        if term.grow and term.smooth and not (shapes := term.smooth.shapes).complete:
+            edf = state.solution.edf[pilot.places[t]].mean(axis=0)
+            if is_cramped(edf[np.isfinite(term.basis.log_variances)]):
+                wanted[t] = 2 * term.rank, 0
+            if isinstance(shapes, Frequencies) and not (term.levels or term.df):
+                curves[t] = shapes
+    at, terms = (
+        Linearisation(pilot, state.family, state.link),
+        [pilot.terms[t] for t in curves],
+    )
+    sums = rows.fold(partial(_binned, at, terms), add) if curves else []
+    for (t, shapes), own in zip(curves.items(), sums, strict=True):
+        if wave := hidden_wave(own, shapes, state.correlation is not None):
+            wanted[t] = max(2 * shapes.rank, int(1.5 * wave)), wave
+    return wanted
 
 
 def _stiff(term: Term) -> Term:

@@ -71,7 +71,7 @@ def first_state(survey: Survey, pilot: Sum, family: Family) -> State:
     theta = hyperprior(Prior.of(pilot), scale / unit**2)[0]
     return State(family, Link(pilot, centre, np.empty((0, 1))), unit, theta, scale)
 
-# %% ../../nbs/fitting/reweighting.ipynb #8255aeb5
+# %% ../../nbs/fitting/reweighting.ipynb #7f8fb34a
 def known_scale(
     survey: Survey, family: Family, found: Pass, last: Solution | None
 ) -> float | None:
@@ -95,17 +95,22 @@ def _errors_with_doubt(
     block: Block,
     features: Features,
 ) -> Array:
-    """The Pearson residuals, and then eight draws of the errors that they may stand for."""
+    """Eight draws of the errors that the Pearson residuals may stand for."""
     working, root = at(block, features), solution.factor.root
     draws = root @ np.random.default_rng(0).normal(size=(root.shape[1], 4))
     doubt = np.sqrt(scale * working.W)[:, None] * features.times(draws)
-    return working.pearson[:, None] + np.hstack([0 * doubt[:, :1], doubt, -doubt])
+    return working.pearson[:, None] + np.hstack([doubt, -doubt])
 
 
 def _correlation(rows: Dependence, errors: Array) -> Correlation | None:
     """That of the errors, if it is evident."""
-    found = rows.correlation(np.mean([rows.moments(u) for u in errors.T[1:]], axis=0))
-    return found if found.is_evident(errors[:, 1] / errors[:, 1].std()) else None
+    moments = np.mean([[*rows.moments(u), rows.two_apart(u)] for u in errors.T], axis=0)
+    found = rows.correlation(moments[:3], moments[3])
+    return (
+        found
+        if found.is_evident(errors[:, 0] / (errors[:, 0].std() + 1e-300))
+        else None
+    )
 
 
 def _runaways(fit: Solution, first: Solution) -> Mask:
@@ -117,7 +122,7 @@ def _runaways(fit: Solution, first: Solution) -> Mask:
     lost[0] = False
     return lost
 
-# %% ../../nbs/fitting/reweighting.ipynb #192f1d2a
+# %% ../../nbs/fitting/reweighting.ipynb #06fa363d
 def _moved(a: Correlation | None, b: Correlation | None) -> float:
     first, second = ([c.a, c.b, c.phi] if c else [0, 0, 0] for c in (a, b))
     return float(abs(np.subtract(first, second)).max())
@@ -148,9 +153,10 @@ def _settled(before: State, state: State) -> bool:
         return False
     step = state.link.beta - before.link.beta
     change = np.sum(step * fit.moments.gram.times(step)) / state.scale
+    enough = fit.edf.sum() * min(1e-7 * fit.moments.n, 0.02)  # few rows can afford more
     running = not state.family.free_scale and abs(step[fit.precision == 0]).max() > 0.1
     return bool(
-        change < (0.02 * fit.edf.sum() if fit.prior.learned.any() else 1e-12)
+        change < (enough if fit.prior.learned.any() or state.correlation else 1e-12)
         and not running
         and np.ptp(found.deviances) <= 0.002 * found.deviances[0]
         and abs(state.scale / before.scale - 1) < 0.02
@@ -186,9 +192,8 @@ class Reweighting:
         beta = self.coefficients(fit, scale) if self.coefficients else fit.refined
         link, correlation = Link(pilot, state.link.centre, beta), None
         if family.facts():
-            family = family.tune(
-                share.y, link(share.X), share.w, fit.edf.sum() / survey.n
-            )
+            spent = fit.edf.sum() / survey.n * prior.learned.any()
+            family = family.tune(share.y, link(share.X), share.w, spent)
         if self.dependence:
             errors = partial(
                 _errors_with_doubt, Linearisation(pilot, family, link), fit, scale
@@ -222,5 +227,5 @@ class Reweighting:
             assert state.solution
             first, prior = first or state.solution, state.solution.prior
             if linear or _settled(before, state):
-                return replace(state, converged=True)
+                return replace(state, correlation=before.correlation, converged=True)
         return state

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SumFit', 'fit_sum']
 
-# %% ../../nbs/fitting/sum_engine.ipynb #873e9400
+# %% ../../nbs/fitting/sum_engine.ipynb #7a4dcfd9
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +17,7 @@ from .engine import BoundWarning
 from .families import Binomial, Family
 from .refinement import fit_terms
 from .reweighting import Reweighting, State
-from .sizes import Moments, Solution, slopes
+from .sizes import Moments, Prior, Solution, roughen, slopes
 from .stopping import Rule, Stop
 from ibr_nb.fitting.sum_filter import (
     Filtered,
@@ -33,7 +33,7 @@ from ..numerics.blocks import Features
 from ..numerics.linalg import dot
 from ..smoothers.sum import Link, Sum
 
-# %% ../../nbs/fitting/sum_engine.ipynb #546d05d4
+# %% ../../nbs/fitting/sum_engine.ipynb #0ae5d5ed
 @dataclass(eq=False)
 class SumFit:
     """A sum of terms, fitted.
@@ -51,8 +51,8 @@ class SumFit:
         Of each coefficient.
     aliased : ndarray of bool
         The coefficients that other terms can stand in for.
-    moments : Moments
-        Of the last working response.
+    moments, prior, theta
+        Those of the last `Solution`.
     stop : Stop
     correlation : Correlation or None
     notes : list of str
@@ -68,6 +68,8 @@ class SumFit:
     precision: Array
     aliased: Mask
     moments: Moments
+    prior: Prior
+    theta: Array
     stop: Stop
     correlation: Correlation | None
     notes: list[str]
@@ -84,6 +86,18 @@ class SumFit:
         return Posterior(
             whole.link, whole.root[:, : self.rank] / sd, whole.level_root / sd
         )
+
+    def rougher(self) -> "SumFit":
+        """The same with its learned smooths a little undersmoothed."""
+        link, learned = self.link, self.prior.learned[::3]
+        smooths = learned & [term.kind == "s" for term in link.pilot.terms]
+        if not smooths.any():
+            return self
+        fit = roughen(Solution(self.moments, self.prior, self.theta), smooths)
+        posterior = _posterior(
+            replace(link, beta=fit.refined), fit.factor.root, fit, self.scale
+        )
+        return replace(self, posterior=posterior)
 
     def leverages(self, values: Array, W: Array) -> Array:
         """Of the training rows, which have these `values` and information `W`."""
@@ -117,6 +131,11 @@ class SumFit:
         return Posterior(
             whole.link, np.hstack([root, whole.root[:, self.rank :]]), whole.level_root
         )
+
+
+def _posterior(link: Link, root: Array, fit: Solution, scale: float) -> Posterior:
+    sd = scale**0.5
+    return Posterior(link, sd * root, sd * fit.factor.level_root()).with_new_levels()
 
 
 def _size_doubt(state: State) -> Array:
@@ -194,13 +213,10 @@ def fit_sum(
     last, (beta, edf, root) = iterate(fit, state.scale)
     stop = last if iteration.learned else stop
     frozen = replace(pilot, terms=[replace(term, grow=None) for term in pilot.terms])
-    link, sd = Link(frozen, state.link.centre, beta), state.scale**0.5
-    posterior = Posterior(
-        link, np.hstack([sd * root, doubt]), sd * fit.factor.level_root()
-    )
+    link = Link(frozen, state.link.centre, beta)
     single_trials = isinstance(family, Binomial) and not survey.trials
     return SumFit(
-        posterior.with_new_levels(),
+        _posterior(link, np.hstack([root, doubt / state.scale**0.5]), fit, state.scale),
         root.shape[1],
         state.family,
         state.scale,
@@ -210,6 +226,8 @@ def fit_sum(
         fit.precision,
         fit.factor.diagonal * fit.moments.gram.diagonal() > 1e7,
         fit.moments,
+        fit.prior,
+        fit.theta,
         stop,
         state.correlation,
         notes,

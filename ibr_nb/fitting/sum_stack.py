@@ -29,7 +29,7 @@ from ..numerics.jobs import run_all
 from ..smoothers.sum import Sum
 from ..smoothers.term import Coordinates, Line, Term
 
-# %% ../../nbs/fitting/sum_stack.ipynb #a16201b3
+# %% ../../nbs/fitting/sum_stack.ipynb #39c2e5c8
 def left_out_link(fit: SumFit, rows: Block) -> Array:
     """eta at some training rows, each as if it had been left out."""
     eta = fit.link(rows.X)
@@ -94,9 +94,7 @@ class Chooser:
             np.clip(12 * self.assembly.survey.n**0.5, 64, 1024)
         )
         assembly = replace(self.assembly, pilot=pilot, rank=rank)
-        template = Term(
-            clause.name(assembly.schema.names), "s", Line(), decay=(1.0, 0.02)
-        )
+        template = Term(clause.name(assembly.schema.names), "s", Line())
         levels = [
             main_effect(assembly, j, 0) for j in self.free if j not in self.numeric
         ]

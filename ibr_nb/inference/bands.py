@@ -16,7 +16,7 @@ from .coefficients import half_width
 from ..numerics.arrays import Array, row_slices
 from ..numerics.blocks import Features
 
-# %% ../../nbs/inference/bands.ipynb #bbb68fbc
+# %% ../../nbs/inference/bands.ipynb #651d12e8
 class Estimates(NamedTuple):
     """Some `values`, whose errors are `spread` times independent normals."""
 
@@ -51,14 +51,21 @@ class Estimates(NamedTuple):
         )
         return (normal / np.sqrt(rng.chisquare(df, size) / df if df < np.inf else 1)).T
 
-    def band(self, df: float, level: float, simultaneous: bool) -> pd.DataFrame:
-        """The columns effect, se, lower and upper."""
+    def band(
+        self, df: float, level: float, rougher: "Estimates | None" = None
+    ) -> pd.DataFrame:
+        """The columns effect, se, lower and upper; simultaneous, given `rougher` estimates."""
         half = half_width(se := self.se, df, level)
-        if simultaneous:
-            errors = self.errors(4000, max(df, 1), np.random.default_rng(0))
-            largest = (abs(errors) / np.maximum(se, 1e-9 * se.max() + 1e-300)).max(
+        lower, upper = self.values - half, self.values + half
+        if rougher:
+            errors, own = (
+                rougher.errors(2000, max(df, 1), np.random.default_rng(0)),
+                rougher.se,
+            )
+            largest = (abs(errors) / np.maximum(own, 1e-9 * own.max() + 1e-300)).max(
                 axis=1
             )
-            half = np.maximum(np.quantile(largest, level) * se, half)
-        ends = dict(lower=self.values - half, upper=self.values + half)
-        return pd.DataFrame(dict(effect=self.values, se=se) | ends)
+            half = np.quantile(largest, level) * own
+            lower = np.minimum(lower, rougher.values - half)
+            upper = np.maximum(upper, rougher.values + half)
+        return pd.DataFrame(dict(effect=self.values, se=se, lower=lower, upper=upper))

@@ -20,7 +20,7 @@ from ..data.sample import Sample
 from .neighbours import pair_sums
 from ..numerics.arrays import Array, Index
 
-# %% ../../nbs/inference/dependence.ipynb #5c866b1e
+# %% ../../nbs/inference/dependence.ipynb #4f99e2ca
 def _collector(cells: Index) -> csr_array:
     """The matrix that sums values over each cell."""
     return csr_array((np.ones(len(cells)), (cells, np.arange(len(cells)))))
@@ -65,11 +65,28 @@ class Dependence:
         ]
         return np.array(products) / variance
 
-    def correlation(self, moments: Array) -> "Correlation":
+    def two_apart(self, u: Array) -> float:
+        """The correlation of `u` between cells that have one other between them."""
+        means, pairs = (
+            self.by_cell @ u / self.sizes,
+            self.follows[1:] & self.follows[:-1],
+        )
+        return float(
+            np.sum((means[2:] * means[:-2])[pairs])
+            / max(pairs.sum(), 1)
+            / (np.mean(u * u) + 1e-300)
+        )
+
+    def correlation(self, moments: Array, two_apart: float = 0.0) -> "Correlation":
         """The working model that has these moments, if it can."""
         within, adjacent, wide = moments
         shared = np.clip(within, 0, 1 - 1e-4) if self.sizes.max() > 1 else 1.0
         b = np.clip(wide, 0, 0.99 * shared)
+        if (
+            self.sizes.max() == 1 and adjacent > b and two_apart > b
+        ):  # is there an own part?
+            ratio = min((two_apart - b) / (adjacent - b), 0.95)
+            shared = min(b + (adjacent - b) / ratio, 1.0)
         phi = np.clip((adjacent - b) / (shared - b + 1e-12), 0, 0.999)
         return Correlation(self, float(shared - b), float(b), float(phi))
 

@@ -1,8 +1,9 @@
 """Figures of fitted models. Each draws on `ax`, or on a new one, and returns it."""
 
-from .additive import plot_component, plot_effect
+from .additive import plot_effect
 from .auto import plot_direction, plot_pilots, plot_relevance
 from .model import plot_path, plot_residuals, plot_selection, plot_slice, plot_surface
+from .terms import plot_component, plot_quantiles, plot_terms
 
 __all__ = [
     "plot_component",
@@ -10,9 +11,11 @@ __all__ = [
     "plot_effect",
     "plot_path",
     "plot_pilots",
+    "plot_quantiles",
     "plot_relevance",
     "plot_residuals",
     "plot_selection",
     "plot_slice",
     "plot_surface",
+    "plot_terms",
 ]

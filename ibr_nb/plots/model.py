@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['along', 'shown_rows', 'plot_slice', 'plot_surface', 'plot_residuals', 'plot_path', 'plot_selection']
 
-# %% ../../nbs/plots/model.ipynb #13de4acc
+# %% ../../nbs/plots/model.ipynb #f028fd08
 from collections.abc import Hashable, Mapping, Sequence
 
 import matplotlib.pyplot as plt
@@ -21,13 +21,14 @@ from ..data.options import check_choice
 from ..data.rows import Block, fair_share
 from ..data.tables import Schema
 from ..estimators.base import SmoothRegressor
+from ..estimators.components import read_setting
 from ..estimators.ibr import IBRRegressor
 from ..estimators.report import literal
 from ..estimators.selection import ForwardSelector
 from ..inference.support import Support
 from ..numerics.arrays import Array
 
-# %% ../../nbs/plots/model.ipynb #1afecf1d
+# %% ../../nbs/plots/model.ipynb #3cbff2fb
 def _axes(ax: Axes | None) -> Axes:
     return ax or plt.subplots()[1]
 
@@ -59,10 +60,8 @@ def _typical(
     row = np.quantile(shown.X, 0.5, axis=0, method="lower")
     for j, column in schema.categories.items():
         row[j] = np.argmax(column.shares)
-    for name, value in (at or {}).items():
-        if (j := schema.position(name, "at")) in schema.categories:
-            check_choice(f"at[{name!r}]", value, schema.categories[j].levels)
-        row[j] = schema.columns[j].read(pd.Series([value]))[0]
+    for j, value in read_setting(schema, at, "at").items():
+        row[j] = value
     return row
 
 
@@ -101,7 +100,7 @@ def plot_slice(
     x, grid = along(ax.xaxis, schema, j, x), along(ax.xaxis, schema, j, grid)
     ax.plot(x, partial, ".", color="0.75", ms=3, zorder=0)
     if category:
-        ax.errorbar(grid, fit, band[:, 1] - fit, fmt="o", capsize=4)
+        ax.errorbar(grid, fit, abs(band.T - fit), fmt="o", capsize=4)
     else:
         (line,) = ax.plot(grid, np.where(fitted.outside(rows), np.nan, fit))
         ax.plot(grid, fit, ":", color=line.get_color())
@@ -115,11 +114,12 @@ def plot_surface(
     columns: Sequence[Hashable],
     at: Mapping[Hashable, object] | None = None,
     *,
+    se: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
     """Plot the fit over two numeric columns, blank where the pair has no data.
 
-    The other columns are held as in `plot_slice`.
+    The other columns are held as in `plot_slice`. With `se`, it maps the standard error.
 
     >>> from ibr_nb import IBRRegressor, load_ozone
     >>> model = IBRRegressor().fit(*load_ozone())
@@ -135,9 +135,8 @@ def plot_surface(
     sides = np.linspace(data.min(axis=0), data.max(axis=0), 90)
     rows = np.tile(_typical(schema, shown, at), (90 * 90, 1))
     rows[:, pair] = np.dstack(np.meshgrid(*sides.T)).reshape(-1, 2)
-    fit = np.ma.array(
-        model.model_.function(rows), mask=Support(data).excludes(rows[:, pair])
-    )
+    surface = model.model_.se(rows) if se else model.model_.function(rows)
+    fit = np.ma.array(surface, mask=Support(data).excludes(rows[:, pair]))
 
     def drawn(points: Array) -> list[Array]:
         axes = zip([ax.xaxis, ax.yaxis], pair, points.T, strict=True)
@@ -145,16 +144,17 @@ def plot_surface(
 
     filled = ax.contourf(*drawn(sides), fit.reshape(90, 90), 12)
     ax.plot(*drawn(data), ".", color="k", ms=2, alpha=0.5)
-    ax.figure.colorbar(filled, ax=ax, label=literal(design.training.response))
+    label = "standard error of " * se + design.training.response
+    ax.figure.colorbar(filled, ax=ax, label=literal(label))
     return ax
 
-# %% ../../nbs/plots/model.ipynb #79901f94
+# %% ../../nbs/plots/model.ipynb #6b725903
 def plot_residuals(
     model: SmoothRegressor, against: Hashable = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Plot studentised residuals against the fit, or against the column `against`.
+    """Plot quantile residuals against the fit, or against the column `against`.
 
-    They are scaled by weight and leverage, so should fill a band of about +-2.
+    For least squares they are the studentised ones. They should fill a band of about +-2.
 
     >>> from ibr_nb import IBRRegressor, load_ozone
     >>> plot_residuals(IBRRegressor().fit(*load_ozone())).get_xlabel()
@@ -174,7 +174,7 @@ def plot_residuals(
         x = along(ax.xaxis, schema, j, shown.X[:, j])
     ax.plot(x, shown.y, ".")
     ax.fill_between([x.min(), x.max()], -2, 2, color="0.93", zorder=0)
-    ax.set_ylabel("studentised residual")
+    ax.set_ylabel("quantile residual")
     return ax
 
 
@@ -232,5 +232,10 @@ def plot_selection(selector: ForwardSelector, *, ax: Axes | None = None) -> Axes
         rotation=15,
         ha="right",
     )
-    ax.set(xlabel="column added", ylabel=literal(selector.criterion_))
+    ax.set(
+        xlabel="column added",
+        ylabel=literal(
+            "score" if selector.criterion_ == "auto" else selector.criterion_
+        ),
+    )
     return ax

@@ -100,7 +100,7 @@ class Pair(Basis):
     def log_variances(self) -> Array:
         return np.add.outer(self.first.log_variances, self.second.log_variances).ravel()
 
-# %% ../../nbs/smoothers/term.ipynb #41dc68be
+# %% ../../nbs/smoothers/term.ipynb #748901e8
 @dataclass(frozen=True)
 class Coordinates:
     """Some `columns` with their `gaps` closed, and each cyclic one as a point on a circle."""
@@ -205,10 +205,10 @@ def smooth_basis(
     domain = Domain.of(sample, extrapolation, span * rank ** (-1 / sample.d) / 4)
     shapes: Shapes
     if len(coordinates.columns) > 1 or pilot:
-        shapes = Modes.of(P, rank, pilot or DuchonSpline())
+        shapes = Modes.of(sample, rank, pilot or DuchonSpline())
     elif coordinates.periods[0]:
-        enough = 2 * len(np.unique(X.round(9), axis=0))
-        P, shapes = X, Harmonics(min(rank, enough), rank >= enough)
+        distinct = len(np.unique(X.round(9), axis=0))
+        P, shapes = X, Harmonics(max(min(rank, 2 * distinct), 2), distinct)
         box = np.array([[-2.0, -2], [2, 2]])
         domain = Domain(box, box, np.zeros(2), 2)
     else:
