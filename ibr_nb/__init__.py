@@ -10,6 +10,8 @@ from .estimators.auto import AutoIBRRegressor
 from .estimators.classifier import AutoIBRClassifier
 from .estimators.comparison import compare_models
 from .estimators.dispatch import from_formula
+from .estimators.effect import estimate_effect
+from .estimators.effect_report import Effect
 from .estimators.ibr import IBRRegressor
 from .estimators.local_polynomial import LocalPolynomialRegressor
 from .estimators.selection import ForwardSelector
@@ -35,6 +37,7 @@ __all__ = [
     "AutoIBRRegressor",
     "BoundWarning",
     "DuchonSpline",
+    "Effect",
     "Expansion",
     "ForwardSelector",
     "GaussianKernel",
@@ -58,6 +61,7 @@ __all__ = [
     "criterion_value",
     "effect_errors",
     "effect_weights",
+    "estimate_effect",
     "fit_pilot",
     "from_formula",
     "ibr_filter",

@@ -35,7 +35,7 @@ from ..inference.predictor import Domain, Predictor
 from ..numerics.arrays import Array
 from ..smoothers.local_polynomial import KERNEL_SD
 
-# %% ../../nbs/additive/engine.ipynb #5409651f
+# %% ../../nbs/additive/engine.ipynb #e5a60575
 _MOST_NODES = 3000
 
 
@@ -88,7 +88,7 @@ def _name_rule(rule: str, problem: AdditiveProblem) -> str:
     if rule == "auto" and problem.dependence and axes:
         return "whitened"
     if rule == "auto" and problem.path.method.name == "speckman":
-        rule = "undersmoothed" if any(axis.long_tailed for axis in axes) else "gcv"
+        rule = "undersmoothed"
     elif rule == "auto":
         rule = "double_smoothing"
     serves_coefficients = rule in ("undersmoothed", "double_smoothing", "ebbs")

@@ -93,7 +93,7 @@ def _direction(
         b = b / np.copysign(np.linalg.norm(b) + 1e-300, b[abs(b).argmax()])
     return pd.Series(b, names[: len(b)], name="direction")
 
-# %% ../../nbs/estimators/auto.ipynb #22f0618a
+# %% ../../nbs/estimators/auto.ipynb #6137313a
 def _pilot_table(
     weights: pd.Series,
     errors: pd.DataFrame,
@@ -333,7 +333,9 @@ class AutoIBRRegressor(SmoothRegressor):
             [n for n in names if n != "plain"], int(self.subsample), self.n_jobs
         )
         weights = stack.weights[list(stack.fits)].tolist()
-        return SumModel(design, survey, list(stack.fits.values()), weights), stack
+        return SumModel(
+            design, survey, clauses, list(stack.fits.values()), weights
+        ), stack
 
     def fit_sum(self, training: Training, clauses: Sequence[Clause]) -> SumModel:
         """The average of sums that this estimator makes of these terms."""

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Predicting', 'Fitted']
 
-# %% ../../nbs/estimators/fitted.ipynb #5b746bb0
+# %% ../../nbs/estimators/fitted.ipynb #ba87bd2c
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
@@ -16,11 +16,14 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import chdtrc, fdtrc
 
+from ..data.clauses import Clause
 from ..data.reader import Reader
 from ..data.tables import Table
 from ..data.terms import Design
+from ..fitting.nuisance import unexplained
 from ..inference.bands import Estimates
 from ..inference.coefficients import Coefficients
+from ..inference.debiasing import Debiased, Noise
 from ..inference.linear import Residuals
 from ..inference.support import Support
 from ..numerics.arrays import Array, Index, Mask
@@ -53,7 +56,7 @@ class Predicting(ABC):
     def gradient(self, values: Array) -> Array:
         """The derivative by each column; NaN for a category, and 0 if it is unused."""
 
-# %% ../../nbs/estimators/fitted.ipynb #576cbee9
+# %% ../../nbs/estimators/fitted.ipynb #37557a53
 @dataclass(eq=False)
 class Fitted(ABC):
     """A function that was fitted to a `design`."""
@@ -99,8 +102,59 @@ class Fitted(ABC):
 
     @property
     @abstractmethod
+    def own_coefficients(self) -> Coefficients:
+        """The linear terms as the function has them."""
+
+    @property
+    @abstractmethod
+    def noise(self) -> Noise:
+        """What is known of the errors."""
+
+    @property
+    @abstractmethod
+    def smooth_clauses(self) -> list[Clause]:
+        """The smooth terms that a linear column is adjusted for."""
+
+    @abstractmethod
+    def debias(self, which: Index, U: Array) -> Debiased:
+        """Some of the linear terms, given what the confounders leave of their columns."""
+
+    def linear_columns(self, which: Index) -> Array:
+        """Those of some linear terms, at the design's rows."""
+        owners, values = self.own_coefficients.owners, self.design.rows.gather().X
+        levels = [1 + np.sum(owners[:i] == owners[i]) for i in which]
+        dummies = np.isin(owners[which], list(self.design.terms.schema.categories))
+        return np.where(
+            dummies, values[:, owners[which]] == levels, values[:, owners[which]]
+        )
+
+    @cached_property
+    def _targets(self) -> Index:
+        """The linear terms that are debiased: up to 40, but for categories of many levels."""
+        own = self.own_coefficients
+        sizes = np.bincount(own.owners)[own.owners]
+        ramps = np.arange(len(sizes)) >= len(sizes) - len(self.design.terms.gaps)
+        usable = np.flatnonzero(np.isfinite(own.estimate) & (sizes < 12) & ~ramps)
+        return np.sort(usable[np.argsort(sizes[usable], kind="stable")][:40])
+
+    @cached_property
     def coefficients(self) -> Coefficients:
-        """The linear terms."""
+        """The linear terms, debiased and with robust errors."""
+        own, which = self.own_coefficients, self._targets
+        if not len(which):
+            return own
+        U, noise = self.linear_columns(which), self.noise
+        if clauses := self.smooth_clauses:
+            absorbed = set(own.owners) - {*own.owners[which], *self.design.terms.smooth}
+            clauses = clauses + [Clause("linear", (int(j),)) for j in sorted(absorbed)]
+            U = np.column_stack(
+                [
+                    unexplained(self.design, clauses, z, noise.residuals.weights)
+                    for z in U.T
+                ]
+            )
+        found = self.debias(which, U)
+        return own.replacing(which, found.estimate, noise.with_bias(found))
 
     @abstractmethod
     def link_se(self, values: Array, variance: str, raw: Array | None = None) -> Array:
@@ -154,19 +208,33 @@ class Fitted(ABC):
         """A fit with less bias, if this one's errors do not allow for enough of it."""
         return self
 
-    def linear_covariance(self, which: Index) -> Array:
-        """That of some of the `coefficients`."""
-        return self.coefficients.covariance.matrix[np.ix_(which, which)]
+    def own_covariance(self, which: Index) -> Array:
+        """That of some of `own_coefficients`."""
+        return self.own_coefficients.covariance.matrix[np.ix_(which, which)]
 
     def joint_tests(self) -> pd.DataFrame:
         """For each linear column: the number of its coefficients, and p for all of them."""
         found, names, rows = self.coefficients, self.design.terms.schema.names, {}
         for j in dict.fromkeys(found.owners.tolist()):
             which = np.flatnonzero((found.owners == j) & np.isfinite(found.estimate))
-            V = self.linear_covariance(which)
+            if (
+                found is not self.own_coefficients
+                and np.isin(which, self._targets).all()
+            ):
+                V, estimate = (
+                    found.covariance.matrix[which][:, which].toarray(),
+                    found.estimate,
+                )
+            else:
+                V, estimate = self.own_covariance(which), self.own_coefficients.estimate
             sd = np.sqrt(V.diagonal()) + 1e-300
-            z = found.estimate[which] / sd @ inverse_root(V / np.outer(sd, sd), 1e-9)
-            q, df = max(len(z), 1), np.min(found.covariance.df)
+            z = estimate[which] / sd @ inverse_root(V / np.outer(sd, sd), 1e-9)
+            q, df = (
+                max(len(z), 1),
+                np.broadcast_to(found.covariance.df, len(found.names))[which].min(
+                    initial=np.inf
+                ),
+            )
             p = fdtrc(q, max(df, 1), z @ z / q) if df < np.inf else chdtrc(q, z @ z)
             rows[names[j]] = len(z), p if len(z) else np.nan
         return pd.DataFrame.from_dict(rows, "index", float, ["edf", "p"])

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Function', 'Model']
 
-# %% ../../nbs/estimators/model.ipynb #90e169e9
+# %% ../../nbs/estimators/model.ipynb #136aa50f
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -25,14 +25,15 @@ from .sum_model import SumModel, fit_clauses
 from ..fitting.families import Gaussian
 from ..fitting.variance import VarianceFunction
 from ..inference.bands import Estimates
-from ..inference.coefficients import Coefficients, Covariance, half_width
+from ..inference.coefficients import Coefficients, Covariance, Hat, half_width
+from ..inference.debiasing import Debiased, Noise
 from ..inference.dependence import Correlation, DependentNoise
 from ..inference.fit import Errors, Fit
 from ..inference.linear import Residuals
 from ..inference.neighbours import Remoteness
 from ..inference.new_ground import NewGround
 from ..inference.predictor import Predictor
-from ..numerics.arrays import Array, by_blocks, row_slices
+from ..numerics.arrays import Array, Index, by_blocks, row_slices
 
 # %% ../../nbs/estimators/model.ipynb #b2b42855
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Function(Predicting):
         gradient[:, list(terms.schema.categories)] = np.nan
         return gradient
 
-# %% ../../nbs/estimators/model.ipynb #c9312394
+# %% ../../nbs/estimators/model.ipynb #d7ab1b9f
 @dataclass(eq=False)
 class Model(Fitted):
     """The weighted average of `fits` to a `design`.
@@ -97,7 +98,7 @@ class Model(Fitted):
         The error variance, in standardised units.
     robust : Covariance, optional
         Of the linear terms, in the same units, if it is not the fits' own.
-    noise : DependentNoise, optional
+    dependence : DependentNoise, optional
         Set by `allow_for_dependence`.
     left_out : float
         The mean square of the left-out errors, in the same units, if it is known.
@@ -116,7 +117,7 @@ class Model(Fitted):
     weights: Sequence[float]
     sigma2: float
     robust: Covariance | None = field(default=None, repr=False)
-    noise: DependentNoise | None = field(default=None, repr=False)
+    dependence: DependentNoise | None = field(default=None, repr=False)
     left_out: float = field(default=0.0, repr=False)
     curves: Sequence[float] | None = field(default=None, repr=False)
 
@@ -129,12 +130,12 @@ class Model(Fitted):
             return self._average([fit.linear.smooth(Y) for fit in self.fits])
 
         noise = DependentNoise.estimate(sample, self.residuals.values, self.edf, smooth)
-        return replace(self, noise=noise, sigma2=noise.sigma2) if noise else self
+        return replace(self, dependence=noise, sigma2=noise.sigma2) if noise else self
 
     @property
     def correlation(self) -> Correlation | None:
         """That of the errors, unless they are independent."""
-        return self.noise.correlation if self.noise else None
+        return self.dependence.correlation if self.dependence else None
 
     def _average(self, results: Sequence[Array] | Sequence[float]) -> Array:
         return np.tensordot(self.weights, results, 1)
@@ -156,7 +157,7 @@ class Model(Fitted):
     @property
     def df_resid(self) -> float:
         own = float(np.dot(self.weights, [fit.df_resid for fit in self.fits]))
-        return self.noise.df if self.noise else own
+        return self.dependence.df if self.dependence else own
 
     @property
     def sigma(self) -> float:
@@ -303,14 +304,20 @@ class Model(Fitted):
         smooth = set(self.design.terms.smooth)
         return smooth - {j} if j in smooth and self.curves is None else set()
 
+    @property
+    def smooth_clauses(self) -> list[Clause]:
+        smooth = [
+            self.design.terms.smooth[d] for d in self.design.sample.scaling.smooth
+        ]
+        groups = [smooth] if self.curves is None else [[j] for j in smooth]
+        return [Clause("s", tuple(group)) for group in groups]
+
     @cached_property
     def _twin(self) -> SumModel:
         """A sum of the same terms."""
-        terms, sample = self.design.terms, self.design.sample
-        smooth = [terms.smooth[d] for d in sample.scaling.smooth]
-        groups = [smooth] if self.curves is None else [[j] for j in smooth]
-        clauses = [Clause("s", tuple(group)) for group in groups]
-        clauses += [Clause("linear", (j,)) for j in terms.linear]
+        clauses = self.smooth_clauses + [
+            Clause("linear", (j,)) for j in self.design.terms.linear
+        ]
         with warnings.catch_warnings(action="ignore"):  # of a fit that is not shown
             return fit_clauses(self.design.training, clauses, Gaussian())
 
@@ -334,10 +341,39 @@ class Model(Fitted):
         return facts
 
     @cached_property
-    def coefficients(self) -> Coefficients:
+    def own_coefficients(self) -> Coefficients:
         estimate = self._average([fit.predictor.linear for fit in self.fits])
         covariance = self.robust or Covariance(np.empty((0, 0)), self.df_resid)
         if len(estimate) and not self.robust:
             matrix = self._average([errors.linear for errors in self._constant_errors])
             covariance = Covariance(matrix, self.df_resid)
         return Coefficients.of(self.design, estimate, covariance)
+
+    @cached_property
+    def coefficients(self) -> Coefficients:
+        return self.own_coefficients if self.robust else super().coefficients
+
+    def _hat(self) -> Hat:
+        return Hat.average(self.weights, [fit.hat() for fit in self.fits])
+
+    @cached_property
+    def noise(self) -> Noise:
+        residuals, groups = self.residuals, self.design.groups
+        residuals = residuals._replace(
+            values=residuals.values * self.design.sample.y_scale
+        )
+        return Noise(
+            residuals, self.sigma**2, self.df_resid, self._hat, groups, self.correlation
+        )
+
+    def debias(self, which: Index, U: Array) -> Debiased:
+        sample = self.design.sample
+        own = np.searchsorted(sample.scaling.linear, which)
+        Z, scale = sample.rows.gather().Z[:, own], sample.scaling.scale[sample.d + own]
+        each = [fit.smoothing(own).debias(Z, U / scale) for fit in self.fits]
+        estimate, weights, bias = map(self._average, zip(*each, strict=True))
+        return Debiased(
+            sample.y_scale * estimate / scale,
+            weights / scale,
+            bias / np.outer(scale, scale),
+        )

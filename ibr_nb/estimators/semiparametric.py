@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SemiparametricRegressor']
 
-# %% ../../nbs/estimators/semiparametric.ipynb #274ad7d9
+# %% ../../nbs/estimators/semiparametric.ipynb #f52fa5c5
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import Self
@@ -18,6 +18,7 @@ from ..additive.bandwidths import SELECTORS, Selector, read_bandwidths
 from ..additive.curves import Curves
 from ..additive.engine import Backfitted, fit_additive
 from ..additive.identification import Unidentified
+from ..additive.interactions import interaction_shifts
 from ..additive.problem import AdditiveFit, AdditiveProblem
 from ..additive.solver import Method
 from ..data.options import brief, check_choice, warn
@@ -31,14 +32,14 @@ from ..inference.bands import Estimates
 from ibr_nb.inference.coefficients import (
     Coefficients,
     Covariance,
-    coefficient_covariance,
 )
+from ..inference.debiasing import Noise
 from ..inference.fit import DenseErrors
 from ..inference.new_ground import NewGround
 from ..numerics.arrays import Array
 from ..smoothers.kernels import KERNELS
 
-# %% ../../nbs/estimators/semiparametric.ipynb #989587ce
+# %% ../../nbs/estimators/semiparametric.ipynb #0779dd6d
 def _read_targets(targets: Selection, design: Design) -> list[int] | None:
     """The targets' positions among the sample's linear columns."""
     if targets is None:
@@ -63,17 +64,15 @@ def _covariance(
 ) -> Covariance:
     """That of the standardised slopes of `fit`, from the residuals of `pilot`."""
     design, a = model.design, fit.coefficient_weights() * fit.z_scale
-    if model.noise and kind != "cluster":
-        a /= np.sqrt(fit.weights)[:, None]
-        return Covariance(
-            model.sigma2 * a.T @ model.noise.correlation.times(a), model.df_resid
-        )
-    a /= design.sample.y_scale
-    return coefficient_covariance(
-        a, pilot.errors, pilot.residual_df, kind, design.groups
+    residuals = pilot.errors._replace(values=pilot.residuals / design.sample.y_scale)
+    groups = design.groups if kind == "cluster" else None
+    df = model.df_resid if model.correlation else pilot.residual_df
+    noise = Noise(
+        residuals, model.sigma2, df, model.fits[0].hat, groups, model.correlation
     )
+    return noise.covariance(a, kind)
 
-# %% ../../nbs/estimators/semiparametric.ipynb #5bb388f9
+# %% ../../nbs/estimators/semiparametric.ipynb #2e544d88
 class SemiparametricRegressor(SmoothRegressor):
     """Linear effects, adjusted for a sum of smooth curves in other columns.
 
@@ -92,9 +91,8 @@ class SemiparametricRegressor(SmoothRegressor):
     bandwidth : str, array or callable, default "auto"
         "gcv" and "cv" serve prediction; "double_smoothing" and "ebbs" serve the
         coefficients; "undersmoothed" is GCV, narrowed only if that would bias them.
-        "auto" is "double_smoothing" for backfitting and "gcv" for Speckman's method,
-        but "undersmoothed" if a smooth column has a long tail. With no linear term
-        it is "gcv". It turns to "cv" if the errors' variances differ enough to mislead
+        "auto" is "double_smoothing" for backfitting and "undersmoothed" for Speckman's
+        method. With no linear term it is "gcv". It turns to "cv" if the errors' variances differ enough to mislead
         GCV, and to "whitened", which is GCV for dependent errors, given `groups` or
         `time`. Or give one number per smooth column, in its units, or a function from
         an `AdditiveProblem` to those numbers.
@@ -112,7 +110,7 @@ class SemiparametricRegressor(SmoothRegressor):
         If one that is named is not identified, `fit` refuses; others are left out.
     covariance : {"hc3", "classical", "cluster"}, default "hc3"
         The standard errors of the coefficients. With `groups` in `fit`, "hc3"
-        becomes "cluster". Otherwise dependent errors use their fitted correlation.
+        becomes "cluster", which is CR2. Otherwise dependent errors use their fitted correlation.
     degree : {0, 1, 2}, default 1
     kernel : {"gaussian", "epanechnikov", "quartic", "uniform", "tricube"}
         A bandwidth is the Gaussian's standard deviation, or the others' half-width.
@@ -244,8 +242,20 @@ class SemiparametricRegressor(SmoothRegressor):
         model = Model(design, [fit], [1.0], fit.sigma2, curves=solved.curve_edf)
         model = model.allow_for_dependence()
         model = replace(model, robust=_covariance(model, solved, pilot, kind))
-        errors = "from the correlation" if model.noise and kind != "cluster" else kind
-        covariance = model.coefficients.covariance.matrix
+        errors = (
+            "from the correlation" if model.correlation and kind != "cluster" else kind
+        )
+        covariance, notes = model.coefficients.covariance.matrix, fit.notes
+        asked = _read_targets(self.targets, design) or range(min(sample.n_linear, 5))
+        for p, shift in interaction_shifts(solved, model.robust, design, asked).items():
+            j = scaling.linear[p]
+            notes = [
+                *notes,
+                f"The confounders seem to interact: allowing for that would move the "
+                f"coefficient of '{terms.linear_names[j]}' by about {shift:.1f} standard "
+                "errors. Use estimate_effect, which does not assume that they add up.",
+            ]
+            warn(notes[-1])
         intercept = (
             sample.y_centre - scaling.centre[sample.d : -1] @ solved.coefficients
         )
@@ -256,7 +266,7 @@ class SemiparametricRegressor(SmoothRegressor):
             model,
             "Semiparametric additive model",
             facts | {"standard errors": errors, "intercept": float(intercept)},
-            fit.notes,
+            notes,
             _fit=fit,
             _kind=kind,
             coef_=np.nan_to_num(model.coefficients.estimate),

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SumFunction', 'SumModel', 'fit_clauses']
 
-# %% ../../nbs/estimators/sum_model.ipynb #57c297a7
+# %% ../../nbs/estimators/sum_model.ipynb #4228f04a
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -28,7 +28,8 @@ from ..fitting.sum_filter import Iteration
 from ..fitting.survey import Survey
 from ..fitting.variance import VarianceFunction
 from ..inference.bands import Estimates
-from ..inference.coefficients import Coefficients, Covariance, half_width
+from ..inference.coefficients import Coefficients, Covariance, Hat, half_width
+from ..inference.debiasing import Debiased, Noise
 from ..inference.linear import Residuals
 from ..inference.sum_fit import Posterior
 from ..inference.term_tests import ScoreTests
@@ -68,7 +69,7 @@ class SumFunction(Predicting):
         slopes[:, list(self.reader.schema.categories)] = np.nan
         return slopes * self.family.slope(self.link(values))[:, None]
 
-# %% ../../nbs/estimators/sum_model.ipynb #2a7e1a04
+# %% ../../nbs/estimators/sum_model.ipynb #fd0b0b3f
 def _deviances(function: SumFunction, family: Family, block: Block) -> Array:
     return np.array([family.deviance(block.y, function.link(block.X), block.w).sum()])
 
@@ -81,6 +82,7 @@ class SumModel(Fitted):
     """
 
     survey: Survey = field(repr=False)
+    clauses: Sequence[Clause] = field(repr=False)
     fits: Sequence[SumFit] = field(repr=False)
     weights: Sequence[float]
 
@@ -287,10 +289,12 @@ class SumModel(Fitted):
             3 * len(values) * self.survey.n, "So many weights", "Ask for fewer."
         )
         rows = self._rows
-        each = [
-            fit.adjoint(fit.link.pilot.features(values), rows.X, rows.w).T
-            for fit in self.fits
-        ]
+        each = []
+        for fit in self.fits:
+            wanted = fit.link.pilot.collect(values, np.eye(len(values)))
+            each.append(
+                fit.inner(rows.w, fit.link.pilot.times(rows.X, fit.solve(wanted))).T
+            )
         return self.design.spread(self._average(each))
 
     @cached_property
@@ -318,7 +322,7 @@ class SumModel(Fitted):
         ]
 
     @cached_property
-    def coefficients(self) -> Coefficients:
+    def own_coefficients(self) -> Coefficients:
         terms, places, units = self._linear
         named = Terms(self.design.terms.schema, [], [term.columns[0] for term in terms])
         each = self._linear_estimates(np.arange(len(units)))
@@ -332,7 +336,58 @@ class SumModel(Fitted):
             Covariance(variances, self.df_band),
         )
 
-    def linear_covariance(self, which: Index) -> Array:
+    def _hat(self) -> Hat:
+        hats = [fit.hat(self._rows.X, self.residuals.weights) for fit in self.fits]
+        return Hat.average(self.weights, hats)
+
+    @cached_property
+    def noise(self) -> Noise:
+        scale, trusted = (
+            float(self._average([fit.scale for fit in self.fits])),
+            not isinstance(self.family, Gaussian),
+        )
+        return Noise(
+            self.residuals,
+            scale,
+            self.df_band,
+            self._hat,
+            self.design.groups,
+            self._main.correlation,
+            trusted,
+        )
+
+    @property
+    def smooth_clauses(self) -> list[Clause]:
+        return [
+            clause._replace(df=None) for clause in self.clauses if clause.kind == "s"
+        ]
+
+    def debias(self, which: Index, U: Array) -> Debiased:
+        (_, places, units), Z = self._linear, self.linear_columns(which)
+        parts = [
+            (w, fit, own)
+            for w, fit, own in zip(self.weights, self.fits, places, strict=True)
+            if w
+        ]
+        each = [
+            fit.smoothing(self._rows, own[which], units[which]).debias(Z, U)
+            for _, fit, own in parts
+        ]
+        return Debiased(
+            *(
+                np.tensordot([w for w, *_ in parts], part, 1)
+                for part in zip(*each, strict=True)
+            )
+        )
+
+    def left_out(self, rows: Block) -> Array:
+        """eta at some training rows, each as if it had been left out."""
+        unit = 1.0 if self.survey.trials else self.design.sample.scaling.mean_weight
+        return self._average(
+            [fit.left_out(replace(rows, w=rows.w / unit)) for fit in self.fits]
+        )
+
+    def own_covariance(self, which: Index) -> Array:
         require_memory(
             4 * len(which) ** 2, "A joint test of so many levels", "Use re() for them."
         )
@@ -420,9 +475,5 @@ def fit_clauses(
     terms = Assembly(design.terms.schema, survey, extrapolation, pilot, rank).sum(
         clauses
     )
-    return SumModel(
-        design,
-        survey,
-        [fit_sum(design.sample, survey, terms, family, iteration)],
-        [1.0],
-    )
+    fit = fit_sum(design.sample, survey, terms, family, iteration)
+    return SumModel(design, survey, clauses, [fit], [1.0])

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BSplines', 'SeriesPath', 'SeriesSmoother', 'SeriesFit', 'fit_series']
 
-# %% ../../nbs/fitting/series.ipynb #ef94369c
+# %% ../../nbs/fitting/series.ipynb #4bee7e5d
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
@@ -22,7 +22,7 @@ from ..inference.fit import Errors
 from ..inference.linear import LinearFit
 from ..inference.predictor import Domain, Predictor
 from ..inference.uncertainty import ALLOWANCE
-from ..numerics.arrays import Array, row_slices
+from ..numerics.arrays import Array, Index, row_slices
 from ..numerics.jobs import progress
 from ..numerics.memory import require_memory
 from ..smoothers.interface import Expansion, responses
@@ -98,7 +98,7 @@ class SeriesPath:
         """Phi' W Y."""
         return self.design.T @ (self.weights * Y)
 
-# %% ../../nbs/fitting/series.ipynb #58b62eef
+# %% ../../nbs/fitting/series.ipynb #552877d1
 _STEPS = 4
 
 
@@ -181,6 +181,9 @@ class SeriesSmoother(LinearFit):
     @property
     def slopes(self) -> Array:
         return np.eye(self.n_linear, self._m + self.n_linear, self._m)
+
+    def slope_variance(self, which: Index) -> Array:
+        return self.slopes[which] @ self.solve(self.slopes[which].T)
 
     def at(self, P: Array) -> Array:
         return self.expansion.design(P).toarray()

@@ -5,13 +5,15 @@
 # %% auto #0
 __all__ = ['SumFit', 'fit_sum']
 
-# %% ../../nbs/fitting/sum_engine.ipynb #7a4dcfd9
+# %% ../../nbs/fitting/sum_engine.ipynb #73fff61c
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.linalg import cholesky, eigh, solve_triangular
 
 from ..data.options import brief, warn
+from ..data.rows import Block
 from ..data.sample import Sample
 from .engine import BoundWarning
 from .families import Binomial, Family
@@ -26,14 +28,16 @@ from ibr_nb.fitting.sum_filter import (
     iterated_coefficients,
 )
 from .survey import Survey
+from ..inference.coefficients import Hat
+from ..inference.debiasing import Smoothing
 from ..inference.dependence import Correlation, Dependence
 from ..inference.sum_fit import Posterior
-from ..numerics.arrays import Array, Mask, row_slices
-from ..numerics.blocks import Features
+from ..numerics.arrays import Array, Index, Mask, row_slices
 from ..numerics.linalg import dot
+from ..numerics.memory import require_memory
 from ..smoothers.sum import Link, Sum
 
-# %% ../../nbs/fitting/sum_engine.ipynb #0ae5d5ed
+# %% ../../nbs/fitting/sum_engine.ipynb #cc3e6ad5
 @dataclass(eq=False)
 class SumFit:
     """A sum of terms, fitted.
@@ -87,38 +91,96 @@ class SumFit:
             whole.link, whole.root[:, : self.rank] / sd, whole.level_root / sd
         )
 
+    def _refitted(self, fit: Solution) -> "SumFit":
+        posterior = _posterior(
+            replace(self.link, beta=fit.refined), fit.factor.root, fit, self.scale
+        )
+        return replace(self, posterior=posterior, edf=fit.edf)
+
+    @property
+    def _smooths(self) -> Mask:
+        """Whether each term is a smooth whose size was learned."""
+        return self.prior.learned[::3] & [
+            term.kind == "s" for term in self.link.pilot.terms
+        ]
+
     def rougher(self) -> "SumFit":
         """The same with its learned smooths a little undersmoothed."""
-        link, learned = self.link, self.prior.learned[::3]
-        smooths = learned & [term.kind == "s" for term in link.pilot.terms]
-        if not smooths.any():
+        if not self._smooths.any():
             return self
-        fit = roughen(Solution(self.moments, self.prior, self.theta), smooths)
-        posterior = _posterior(
-            replace(link, beta=fit.refined), fit.factor.root, fit, self.scale
+        return self._refitted(
+            roughen(Solution(self.moments, self.prior, self.theta), self._smooths)
         )
-        return replace(self, posterior=posterior)
+
+    def magnified(self, factor: float) -> "SumFit":
+        """The same with the variances of its learned smooths times `factor`."""
+        theta = self.theta + np.log(factor) * np.outer(self._smooths, [1, 0, 1]).ravel()
+        return self._refitted(Solution(self.moments, self.prior, theta))
+
+    def inner(self, W: Array, V: Array) -> Array:
+        """The precision of the training rows, whose information is `W`, times `V`."""
+        root = np.sqrt(W)[:, None]
+        return root * (
+            self.correlation.solve(root * V) if self.correlation else root * V
+        )
 
     def leverages(self, values: Array, W: Array) -> Array:
         """Of the training rows, which have these `values` and information `W`."""
-        if not self.correlation:
-            return W * self._smoother.variance(values)
+        return (
+            np.vecdot(*self.hat(values, W))
+            if self.correlation
+            else W * self._smoother.variance(values)
+        )
+
+    def left_out(self, rows: Block) -> Array:
+        """eta at some training rows, each as if left out; as it is, if they are dependent."""
+        eta = self.link(rows.X)
+        if self.correlation:
+            return eta
+        W, residual = self.family.working(rows.y, eta, rows.w)
+        leverages = np.minimum(self.leverages(rows.X, W), 0.99)
+        return eta - leverages / (1 - leverages) * residual
+
+    def hat(self, values: Array, W: Array) -> Hat:
+        """The smoother of those rows in two factors, if no levels were eliminated."""
+        require_memory(
+            4 * len(W) * self.rank,
+            "Dependent errors",
+            "Drop a category with many levels.",
+        )
         spread, root = (
-            self._smoother.spread(self.link.pilot.features(values)).dense,
+            self.link.pilot.times(values, self._smoother.root),
             np.sqrt(W)[:, None],
         )
-        return np.vecdot(root * spread, self.correlation.solve(root * spread))
+        return Hat(root * spread, self.inner(W, spread) / root)
 
-    def adjoint(self, wanted: Features, values: Array, W: Array) -> Array:
-        """The weight of each training row's z in the fit at `wanted` rows, (n, m)."""
-        own, root = self._smoother, np.sqrt(W)[:, None]
-        dense, sparse = own.spread(wanted)
-        coefficients = dot(own.root, dense.T)
-        coefficients[len(coefficients) - sparse.shape[1] :] += (
-            own.level_root @ sparse.T
-        ).toarray()
-        scaled = root * self.link.pilot.times(values, coefficients)
-        return root * (self.correlation.solve(scaled) if self.correlation else scaled)
+    def solve(self, moments: Array) -> Array:
+        """The coefficients that the smoother makes of each column of `moments`, F' W z."""
+        own, levels = self._smoother, len(moments) - self.posterior.level_root.shape[0]
+        solved = dot(own.root, dot(own.root.T, moments))
+        solved[levels:] += own.level_root @ (own.level_root.T @ moments[levels:])
+        return solved
+
+    def smoothing(self, rows: Block, places: Index, units: Array) -> Smoothing:
+        """The fit at its training `rows`, with some coefficients, in these `units`, singled out."""
+        pilot, chosen = self.link.pilot, np.zeros((self.link.pilot.size, len(places)))
+        chosen[places, np.arange(len(places))] = units
+        W, residuals = self.family.working(rows.y, self.link(rows.X), rows.w)
+
+        def smooth(Y: Array) -> Array:
+            return pilot.times(
+                rows.X, self.solve(pilot.collect(rows.X, self.inner(W, Y)))
+            )
+
+        solved = self.solve(chosen)
+        left = pilot.times(rows.X, solved) @ np.linalg.inv(chosen.T @ solved)
+        return Smoothing(
+            chosen.T @ self.link.beta[:, 0],
+            left,
+            residuals,
+            smooth,
+            partial(self.inner, W),
+        )
 
     def varying(self, values: Array, excess: Array) -> Posterior:
         """The posterior if the training rows' information times variance is W + `excess`."""

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['quadratic_form', 'Errors', 'DenseErrors', 'Fit']
 
-# %% ../../nbs/inference/fit.ipynb #194e7e7c
+# %% ../../nbs/inference/fit.ipynb #9d3235a6
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -15,11 +15,13 @@ import numpy as np
 from scipy.linalg import eigh
 
 from ..data.sample import Sample
+from .coefficients import Hat
+from .debiasing import Smoothing
 from .dependence import Correlation
 from .linear import DenseFit, LinearFit
 from .neighbours import Remoteness
 from .predictor import Predictor
-from ..numerics.arrays import Array, by_blocks
+from ..numerics.arrays import Array, Index, by_blocks
 from ..numerics.linalg import dot
 from ..numerics.memory import require_memory
 from ..smoothers.interface import Expansion
@@ -86,7 +88,7 @@ class DenseErrors:
         B, C = self.basis[len(self.basis) - self.n_linear :], self.moment
         return dot(B * C if C.ndim == 1 else dot(B, C), B.T)
 
-# %% ../../nbs/inference/fit.ipynb #22026b1a
+# %% ../../nbs/inference/fit.ipynb #cd558e63
 @dataclass(eq=False)
 class Fit:
     """A smoother applied to a sample's y, in the sample's standardised units.
@@ -144,6 +146,31 @@ class Fit:
         return DenseErrors(
             linear.expansion, linear.basis, moment, linear.d, linear.n_linear, rows, gap
         )
+
+    def smoothing(self, which: Index) -> Smoothing:
+        """The fit at its rows, with some of the sample's Z singled out."""
+        rows, linear = self.sample.rows.gather(), self.linear
+        inner = (rows.w * linear.expansion.metric(rows.X))[:, None]
+        left = (
+            linear.adjoint(linear.slopes[which].T)
+            / inner
+            @ np.linalg.inv(linear.slope_variance(which))
+        )
+        residuals = rows.y - linear.smooth(rows.y[:, None])[:, 0]
+        return Smoothing(
+            self.predictor.linear[which],
+            left,
+            residuals,
+            linear.smooth,
+            partial(np.multiply, inner),
+        )
+
+    def hat(self) -> Hat:
+        """The smoother, in two factors."""
+        rows, linear = self.sample.rows.gather(), self.linear
+        root, r = np.sqrt(rows.w)[:, None], linear.basis.shape[1]
+        require_memory(4 * len(root) * r, "Errors by cluster", "Lower the rank.")
+        return Hat(root * linear.at(rows.points), linear.adjoint(np.eye(r)) / root)
 
     def weights(self, P: Array) -> Array:
         """The weight of each row's y in `predictor.predict(P)`, of shape (m, n)."""

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LinearFit', 'DenseFit', 'go_together', 'Residuals']
 
-# %% ../../nbs/inference/linear.ipynb #efa7b1d8
+# %% ../../nbs/inference/linear.ipynb #6ded4f6a
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
@@ -13,10 +13,10 @@ import numpy as np
 
 from ..data.rows import Rows
 from .dependence import Correlation
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, Index
 from ..smoothers.interface import Expansion
 
-# %% ../../nbs/inference/linear.ipynb #c757d758
+# %% ../../nbs/inference/linear.ipynb #d9836fe0
 class LinearFit(ABC):
     """A smoother of fixed smoothness, on standardised rows. It works for any y.
 
@@ -65,6 +65,10 @@ class LinearFit(ABC):
     def slopes(self) -> Array:
         """The rows of `basis` that belong to Z."""
         return self.basis[len(self.basis) - self.n_linear :]
+
+    def slope_variance(self, which: Index) -> Array:
+        """Of some of Z's coefficients under the smoother's own prior, over sigma^2."""
+        return self.slopes[which] @ self.slopes[which].T
 
     def noise_times(
         self,

@@ -5,20 +5,20 @@
 # %% auto #0
 __all__ = ['Sum', 'Link']
 
-# %% ../../nbs/smoothers/sum.ipynb #5c4e2461
+# %% ../../nbs/smoothers/sum.ipynb #c27a777a
 from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..numerics.arrays import Array, Index, by_blocks
+from ..numerics.arrays import Array, Index, by_blocks, row_slices
 from ..numerics.blocks import Features
 from .term import Term
 
-# %% ../../nbs/smoothers/sum.ipynb #3d46a2ac
+# %% ../../nbs/smoothers/sum.ipynb #4e9df438
 @dataclass(frozen=True)
 class Sum:
     """The `terms` of a model, and its `offsets` as positions of columns.
@@ -107,6 +107,16 @@ class Sum:
     ) -> Array:
         """The design at these rows times `B`, a slice of rows at a time."""
         return by_blocks(lambda v: self.features(v, only).times(B), values, self.dense)
+
+    def collect(self, values: Array, Y: Array) -> Array:
+        """The transpose of the design at these rows, times `Y`."""
+        return reduce(
+            np.add,
+            (
+                self.features(values[i]).collect(Y[i])
+                for i in row_slices(len(Y), self.dense)
+            ),
+        )
 
 
 @dataclass(frozen=True)
