@@ -1,8 +1,8 @@
 """Yes/no outcomes and counts on smooth functions, beside mgcv and the Python peers.
 
-    python -m benchmarks.families [--jobs N] [--replicates R]
+    python -m benchmarks.families ours|peers [--jobs N] [--replicates R]
 
-Saves families.csv. It needs R with mgcv, and the extra `peers`.
+Saves families_ours.csv or families_peers.csv. The peers need R with mgcv, and the extra `peers`.
 """
 
 import argparse
@@ -64,7 +64,9 @@ METHODS = {
 }
 
 
-def measure(function: str, family: str, replicate: int) -> list[dict[str, Any]]:
+def measure(
+    methods: list[str], function: str, family: str, replicate: int
+) -> list[dict[str, Any]]:
     warnings.simplefilter("ignore")
     (d, f), law = FUNCTIONS[function], FAMILIES[family]
     rng = np.random.default_rng([replicate, d])
@@ -75,11 +77,11 @@ def measure(function: str, family: str, replicate: int) -> list[dict[str, Any]]:
         rng.binomial(1, mu[:600]) if family == "binomial" else rng.poisson(mu[:600])
     )
     rows = []
-    for name, method in METHODS.items():
+    for name in methods:
         if name == "gamfit" and d > 3:  # it can take minutes with more columns
             continue
         start = time.perf_counter()
-        fit = method(X[:600], y, X[600:], family).clip(1e-9, law.most - 1e-9)
+        fit = METHODS[name](X[:600], y, X[600:], family).clip(1e-9, law.most - 1e-9)
         seconds = time.perf_counter() - start
         link = np.log(fit / (1 - fit) if family == "binomial" else fit)
         divergence = law.deviance(mu[600:], link, np.ones(2000)).mean() / 2
@@ -97,15 +99,19 @@ def measure(function: str, family: str, replicate: int) -> list[dict[str, Any]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("who", choices=["ours", "peers"])
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--replicates", type=int, default=4)
     options = parser.parse_args()
+    methods = [
+        name for name in METHODS if (name in ("IBR", "Auto")) == (options.who == "ours")
+    ]
     plan = product(FUNCTIONS, ["binomial", "poisson"], range(options.replicates))
-    results = Parallel(options.jobs)(delayed(measure)(*each) for each in plan)
+    results = Parallel(options.jobs)(delayed(measure)(methods, *each) for each in plan)
     runs = pd.DataFrame([row for rows in results for row in rows])
     save(
         runs.groupby(["function", "family", "method"], sort=False).mean().reset_index(),
-        "families",
+        f"families_{options.who}",
     )
 
 

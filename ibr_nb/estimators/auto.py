@@ -93,7 +93,7 @@ def _direction(
         b = b / np.copysign(np.linalg.norm(b) + 1e-300, b[abs(b).argmax()])
     return pd.Series(b, names[: len(b)], name="direction")
 
-# %% ../../nbs/estimators/auto.ipynb #6137313a
+# %% ../../nbs/estimators/auto.ipynb #cb68a450
 def _pilot_table(
     weights: pd.Series,
     errors: pd.DataFrame,
@@ -329,9 +329,7 @@ class AutoIBRRegressor(SmoothRegressor):
             design, assembly, family, given, sorted(j for c in free for j in c.columns)
         )
         _check_width(len(chooser.numeric))
-        stack = chooser.stack(
-            [n for n in names if n != "plain"], int(self.subsample), self.n_jobs
-        )
+        stack = chooser.stack(names, int(self.subsample), self.n_jobs)
         weights = stack.weights[list(stack.fits)].tolist()
         return SumModel(
             design, survey, clauses, list(stack.fits.values()), weights

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SmoothRegressor']
 
-# %% ../../nbs/estimators/base.ipynb #9c51b1db
+# %% ../../nbs/estimators/base.ipynb #af280b34
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, ClassVar, Literal, Self, overload
@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..data.options import check_choice, check_count, warn
 from ..data.pairing import Paired, Reading, Vector
+from ..data.rows import Block
 from ..data.sample import Sample
 from ..data.tables import Table, as_table, is_dask
 from ..data.training import Training, parse_formula, read_training
@@ -39,7 +40,7 @@ from ..fitting.families import FAMILIES
 from ..inference.bands import Estimates
 from ..numerics.arrays import Array, Mask
 
-# %% ../../nbs/estimators/base.ipynb #c7c47859
+# %% ../../nbs/estimators/base.ipynb #de6ec0ed
 _ZERO_ONE = (
     "The response is 0 or 1, and least squares may predict probabilities outside that "
     "range. family='binomial', on IBRRegressor or AutoIBRRegressor, would suit it."
@@ -388,6 +389,10 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
     def coef_table(self, level: float = 0.95) -> pd.DataFrame:
         """The linear terms: coef, se, t, p, and the limits lower and upper.
 
+        They are corrected for what the smooth terms have missed, so they may differ a
+        little from the slopes that `predict` uses; the additive model's do not. The
+        errors allow for unequal variances, weights, `groups` and `time`. Categories of
+        over 12 levels are reported as fitted. The rows are brought into memory.
         A column that is constant, or that the others determine exactly, gets NaN.
         """
         return self._model().coefficients.table(level)
@@ -417,7 +422,10 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
 
     def _brief_coefficients(self) -> tuple[pd.DataFrame, list[str]]:
         """The linear terms without the categories of many levels, and notes on those."""
-        table, owners = self.coef_table(), self.model_.coefficients.owners
+        model = self.model_
+        held = isinstance(model.design.rows, Block) or model.design.sample.n <= 10**6
+        table = (model.coefficients if held else model.own_coefficients).table()
+        owners = model.own_coefficients.owners
         names, counts = self.model_.design.terms.schema.names, np.bincount(owners)
         many = [
             f"'{names[j]}' ({counts[j] + 1:,} levels)"
@@ -425,7 +433,10 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         ]
         shown = table[counts[owners] <= 8]
         many += [f"{len(shown) - 20} more"] * (len(shown) > 20)
-        return shown[:20], [f"coef_table() also has {', '.join(many)}."] * bool(many)
+        notes = [f"coef_table() also has {', '.join(many)}."] * bool(many)
+        if len(table) and not held:
+            notes.append("These are the slopes as fitted; coef_table() debiases them.")
+        return shown[:20], notes
 
     def summary(self) -> Summary:
         """The fit in brief: text when printed, tables in Jupyter."""

@@ -7,7 +7,7 @@ __all__ = ['Overlap', 'robustness', 'Path', 'Effect']
 
 # %% ../../nbs/estimators/effect_report.ipynb #0abbc415
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,7 +22,7 @@ from ..inference.coefficients import Coefficients, Covariance, half_width
 from ..inference.debiasing import Debiased
 from ..numerics.arrays import Array
 
-# %% ../../nbs/estimators/effect_report.ipynb #8d91e506
+# %% ../../nbs/estimators/effect_report.ipynb #399773a1
 class Overlap(NamedTuple):
     """The share of the treatment that the confounders have `explained`, and `facts` on the rest."""
 
@@ -76,15 +76,35 @@ class Path:
     left: Array
     unit: float = 1.0
 
-    def at(self, factor: float | None = None) -> tuple[SumModel, Debiased]:
+    def at(self, factor: float) -> tuple[SumModel, Debiased]:
         """The debiased estimate, with the variances of the smooth terms times `factor`."""
         model = self.outcome
-        if factor is not None:
+        if factor != 1:
             model = replace(model, fits=[fit.magnified(factor) for fit in model.fits])
-        estimate, weights, bias = model.debias(np.arange(1), self.left[:, None])
-        return model, Debiased(
-            estimate / self.unit, weights / self.unit, bias / self.unit**2
-        )
+        found = model.debias(np.arange(1), self.left[:, None])
+        found = found._replace(
+            bias=found.bias / factor
+        )  # under the prior that was learned
+        return model, found.rescaled(1.0, np.array([self.unit]))
+
+    def best(self) -> tuple[float, Debiased]:
+        """Smooth less and less, while that lowers the effect's own estimated MSE."""
+        model, tried = self.outcome, {}
+        z, noise = model.linear_columns(np.arange(1))[:, 0], model.noise
+        eta = model.function.link(model.survey.rows.gather().X)
+        expected, shared = z - self.left, eta - z * model.own_coefficients.estimate
+        loading = np.cov(shared, expected)[0, 1] / (expected.var() + z.var() / len(z))
+        for factor in (1.0, 4.0, 16.0, 64.0):
+            found = self.at(factor)[1]
+            c = found.weights[:, 0]
+            variance = noise.scale * (
+                np.sum(c * c / noise.residuals.weights) + found.bias.item()
+            )
+            mse = variance + (loading * c @ expected) ** 2 / 3
+            if tried and mse >= min(tried):
+                break
+            tried[mse] = factor, found
+        return tried[min(tried)]
 
 
 _SCALES = {"identity": "", "logit": "odds ratio", "log": "rate ratio"}
@@ -107,6 +127,8 @@ class Effect:
     robustness : float
         The share of what is left of both the treatment and the outcome that an
         unmeasured confounder would have to explain, to bring the estimate to zero.
+    factor : float
+        The point of `path` that was chosen.
 
     Examples
     --------
@@ -126,7 +148,8 @@ class Effect:
     robustness: float
     _facts: dict[str, object]
     _notes: list[str]
-    _path: Path | None = field(default=None)
+    factor: float = 1.0
+    _path: Path | None = None
 
     @classmethod
     def _of(
@@ -189,7 +212,7 @@ class Effect:
         cls, name: str, levels: Sequence[Hashable], path: Path, overlap: Overlap
     ) -> Self:
         """From a debiased coefficient."""
-        model, found = path.at()
+        model, (factor, found) = path.outcome, path.best()
         ratio, root = _SCALES[model.family.link], np.sqrt(model.residuals.weights)
         words = (
             f"log {ratio}"
@@ -205,7 +228,9 @@ class Effect:
             model.residuals.scaled,
         )
         return replace(
-            cls._of(name, levels, words, average, overlap, model.design), _path=path
+            cls._of(name, levels, words, average, overlap, model.design),
+            _path=path,
+            factor=factor,
         )
 
     def conf_int(self, level: float = 0.95) -> tuple[float, float]:
@@ -215,7 +240,7 @@ class Effect:
 
     def path(
         self,
-        factors: ArrayLike = (1e-4, 1e-3, 0.01, 0.1, 1, 10, 100),
+        factors: ArrayLike = (1 / 1024, 1 / 256, 1 / 64, 1 / 16, 1 / 4, 1, 4, 16, 64),
         level: float = 0.95,
     ) -> pd.DataFrame:
         """The coefficient when the variances of the outcome's smooths are times `factors`.

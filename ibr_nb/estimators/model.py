@@ -84,7 +84,7 @@ class Function(Predicting):
         gradient[:, list(terms.schema.categories)] = np.nan
         return gradient
 
-# %% ../../nbs/estimators/model.ipynb #d7ab1b9f
+# %% ../../nbs/estimators/model.ipynb #375a1116
 @dataclass(eq=False)
 class Model(Fitted):
     """The weighted average of `fits` to a `design`.
@@ -371,9 +371,4 @@ class Model(Fitted):
         own = np.searchsorted(sample.scaling.linear, which)
         Z, scale = sample.rows.gather().Z[:, own], sample.scaling.scale[sample.d + own]
         each = [fit.smoothing(own).debias(Z, U / scale) for fit in self.fits]
-        estimate, weights, bias = map(self._average, zip(*each, strict=True))
-        return Debiased(
-            sample.y_scale * estimate / scale,
-            weights / scale,
-            bias / np.outer(scale, scale),
-        )
+        return Debiased.average(self.weights, each).rescaled(sample.y_scale, scale)

@@ -69,7 +69,7 @@ class SumFunction(Predicting):
         slopes[:, list(self.reader.schema.categories)] = np.nan
         return slopes * self.family.slope(self.link(values))[:, None]
 
-# %% ../../nbs/estimators/sum_model.ipynb #fd0b0b3f
+# %% ../../nbs/estimators/sum_model.ipynb #1802e736
 def _deviances(function: SumFunction, family: Family, block: Block) -> Array:
     return np.array([family.deviance(block.y, function.link(block.X), block.w).sum()])
 
@@ -291,7 +291,7 @@ class SumModel(Fitted):
         rows = self._rows
         each = []
         for fit in self.fits:
-            wanted = fit.link.pilot.collect(values, np.eye(len(values)))
+            wanted = fit.link.pilot.at(values).collect(np.eye(len(values)))
             each.append(
                 fit.inner(rows.w, fit.link.pilot.times(rows.X, fit.solve(wanted))).T
             )
@@ -373,12 +373,7 @@ class SumModel(Fitted):
             fit.smoothing(self._rows, own[which], units[which]).debias(Z, U)
             for _, fit, own in parts
         ]
-        return Debiased(
-            *(
-                np.tensordot([w for w, *_ in parts], part, 1)
-                for part in zip(*each, strict=True)
-            )
-        )
+        return Debiased.average([w for w, *_ in parts], each)
 
     def left_out(self, rows: Block) -> Array:
         """eta at some training rows, each as if it had been left out."""

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Expanded', 'Working', 'Linearisation', 'Pass', 'visit']
 
-# %% ../../nbs/fitting/passes.ipynb #a64ca3e9
+# %% ../../nbs/fitting/passes.ipynb #0de19c31
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -20,9 +20,9 @@ from ..inference.dependence import Correlation
 from ..numerics.arrays import Array, row_slices
 from ..numerics.blocks import Features, Gram
 from ..numerics.memory import require_memory
-from ..smoothers.sum import Link, Sum
+from ..smoothers.sum import HELD, Link, Sum
 
-# %% ../../nbs/fitting/passes.ipynb #c25fa48e
+# %% ../../nbs/fitting/passes.ipynb #fa011da8
 def _expanded(
     pilot: Sum, function: Callable[[Block, Features], Result], block: Block
 ) -> Result:
@@ -46,7 +46,7 @@ class Expanded:
         )
         # A block must be worth the Gram matrix that it makes.
         self._width = min(pilot.dense + 32, 2**20 // (2 * corner))
-        if whole or (isinstance(rows, Block) and n * pilot.dense <= 2**25):
+        if whole or (isinstance(rows, Block) and n * pilot.dense <= HELD):
             block = rows.gather()
             parts = [block.take(i) for i in row_slices(n, self._width)]
             self._kept = [

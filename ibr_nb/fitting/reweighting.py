@@ -71,7 +71,7 @@ def first_state(survey: Survey, pilot: Sum, family: Family) -> State:
     theta = hyperprior(Prior.of(pilot), scale / unit**2)[0]
     return State(family, Link(pilot, centre, np.empty((0, 1))), unit, theta, scale)
 
-# %% ../../nbs/fitting/reweighting.ipynb #7f8fb34a
+# %% ../../nbs/fitting/reweighting.ipynb #085e5123
 def known_scale(
     survey: Survey, family: Family, found: Pass, last: Solution | None
 ) -> float | None:
@@ -102,9 +102,11 @@ def _errors_with_doubt(
     return working.pearson[:, None] + np.hstack([doubt, -doubt])
 
 
-def _correlation(rows: Dependence, errors: Array) -> Correlation | None:
+def _correlation(rows: Dependence, errors: Array, counted: bool) -> Correlation | None:
     """That of the errors, if it is evident."""
     moments = np.mean([[*rows.moments(u), rows.two_apart(u)] for u in errors.T], axis=0)
+    if counted:  # at 1, unequal means within a cell would look like infinite evidence
+        moments[0] = min(moments[0], 0.9)
     found = rows.correlation(moments[:3], moments[3])
     return (
         found
@@ -122,7 +124,7 @@ def _runaways(fit: Solution, first: Solution) -> Mask:
     lost[0] = False
     return lost
 
-# %% ../../nbs/fitting/reweighting.ipynb #06fa363d
+# %% ../../nbs/fitting/reweighting.ipynb #7101d9f0
 def _moved(a: Correlation | None, b: Correlation | None) -> float:
     first, second = ([c.a, c.b, c.phi] if c else [0, 0, 0] for c in (a, b))
     return float(abs(np.subtract(first, second)).max())
@@ -199,7 +201,7 @@ class Reweighting:
                 _errors_with_doubt, Linearisation(pilot, family, link), fit, scale
             )
             correlation = _correlation(
-                self.dependence, self.rows.fold(errors, np.append)
+                self.dependence, self.rows.fold(errors, np.append), survey.counted
             )
         return State(
             family, link, state.unit, fit.theta, scale, correlation, fit, found

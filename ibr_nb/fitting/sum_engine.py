@@ -37,7 +37,7 @@ from ..numerics.linalg import dot
 from ..numerics.memory import require_memory
 from ..smoothers.sum import Link, Sum
 
-# %% ../../nbs/fitting/sum_engine.ipynb #cc3e6ad5
+# %% ../../nbs/fitting/sum_engine.ipynb #34a84f8f
 @dataclass(eq=False)
 class SumFit:
     """A sum of terms, fitted.
@@ -165,19 +165,23 @@ class SumFit:
         """The fit at its training `rows`, with some coefficients, in these `units`, singled out."""
         pilot, chosen = self.link.pilot, np.zeros((self.link.pilot.size, len(places)))
         chosen[places, np.arange(len(places))] = units
-        W, residuals = self.family.working(rows.y, self.link(rows.X), rows.w)
+        fixed, features = self.link.fixed(rows.X), pilot.at(rows.X)
+        eta = features.times(self.link.beta)[:, 0]
+        W, residuals = self.family.working(rows.y, fixed + eta, rows.w)
 
         def smooth(Y: Array) -> Array:
-            return pilot.times(
-                rows.X, self.solve(pilot.collect(rows.X, self.inner(W, Y)))
-            )
+            return features.times(self.solve(features.collect(self.inner(W, Y))))
 
         solved = self.solve(chosen)
-        left = pilot.times(rows.X, solved) @ np.linalg.inv(chosen.T @ solved)
+        left = features.times(solved) @ np.linalg.inv(chosen.T @ solved)
+        share = self.scale / (
+            eta.var() + (self.scale if self.family.link == "identity" else 1)
+        )
         return Smoothing(
             chosen.T @ self.link.beta[:, 0],
             left,
             residuals,
+            share,
             smooth,
             partial(self.inner, W),
         )

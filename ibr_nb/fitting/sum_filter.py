@@ -22,7 +22,7 @@ from ..numerics.arrays import Array, Mask
 from ..numerics.linalg import dot
 from ..smoothers.sum import Sum
 
-# %% ../../nbs/fitting/sum_filter.ipynb #f49e5b57
+# %% ../../nbs/fitting/sum_filter.ipynb #b5a9aea4
 def iterated_coefficients(pilot: Sum) -> Mask:
     """Those that the filter acts on: the curved ones of smooths whose df is free."""
     chosen = np.zeros(pilot.size, dtype=bool)
@@ -56,13 +56,16 @@ class SumSpectrum:
     def __init__(self, solution: Solution, iterated: Mask) -> None:
         self.solution, root = solution, solution.factor.root
         whitened = np.sqrt(solution.precision[iterated])[:, None] * root[iterated]
-        left, vectors = eigh(dot(whitened, whitened.T), driver="evd")
+        left, vectors = eigh(whitened @ whitened.T, driver="evd")
         usable = (left > 1e-13) & (left < 1 - 1e-9)
         left, vectors = left[usable], vectors[:, usable]
-        self._rotation = dot(whitened.T, vectors / np.sqrt(left))
-        self._modes = dot(root, self._rotation)
+        self._whitened, self._axes = whitened, vectors / np.sqrt(left)
         self.kept, self.signal = 1 - left, (1 - left) / left
-        self._fitted = dot(self._modes.T, solution.moments.cross)[:, 0]
+        self._fitted = (
+            np.sqrt(solution.precision[iterated])
+            * solution.beta[iterated, 0]
+            @ self._axes
+        )
         self.coordinates = self._fitted / np.sqrt(self.kept)
 
     def eigenvalues(self, alpha: float) -> Array:
@@ -90,9 +93,12 @@ class SumSpectrum:
     def filtered(self, filters: Array) -> Filtered:
         """The fit that keeps these shares of the modes."""
         fit, gain = self.solution, filters / self.kept - 1
-        beta = fit.refined + self._modes @ (gain * self._fitted)[:, None]
-        edf = fit.edf + (self._modes * fit.moments.gram.times(self._modes)) @ gain
-        change = dot(self._modes * (np.sqrt(1 + gain) - 1), self._rotation.T)
+        if abs(gain).max(initial=0) < 1e-6:
+            return Filtered(fit.refined, fit.edf, fit.factor.root)
+        modes = dot(fit.factor.root, rotation := dot(self._whitened.T, self._axes))
+        beta = fit.refined + modes @ (gain * self._fitted)[:, None]
+        edf = fit.edf + (modes * fit.moments.gram.times(modes)) @ gain
+        change = dot(modes * (np.sqrt(1 + gain) - 1), rotation.T)
         return Filtered(beta, edf, fit.factor.root + change)
 
 # %% ../../nbs/fitting/sum_filter.ipynb #af0a9735

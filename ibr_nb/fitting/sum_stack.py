@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SumStack', 'Chooser']
 
-# %% ../../nbs/fitting/sum_stack.ipynb #8bc1122b
+# %% ../../nbs/fitting/sum_stack.ipynb #2552dc3b
 import warnings
 from collections.abc import Sequence
 from copy import copy
@@ -21,15 +21,17 @@ from ..data.terms import Design
 from .assembly import Assembly
 from .evidence import Learned
 from .families import Family
+from .refinement import fit_terms
 from .screening import main_effect, screen_pairs
 from .stack import learn_pilots, stack_weights
 from .sum_engine import SumFit, fit_sum
+from ..inference.dependence import Dependence
 from ..numerics.arrays import Array
 from ..numerics.jobs import run_all
 from ..smoothers.sum import Sum
-from ..smoothers.term import Coordinates, Line, Term
+from ..smoothers.term import Coordinates, Term
 
-# %% ../../nbs/fitting/sum_stack.ipynb #90224133
+# %% ../../nbs/fitting/sum_stack.ipynb #114d77d5
 class SumStack(NamedTuple):
     """The `fits` that have `weights`, with the sum of terms always first.
 
@@ -40,6 +42,16 @@ class SumStack(NamedTuple):
     weights: pd.Series
     errors: pd.DataFrame
     learned: dict[str, Learned]
+
+
+def _evidence(errors: pd.DataFrame, learned: dict[str, Learned]) -> Array:
+    """Each candidate's; one that has none is placed beside the best by its errors."""
+    scores = -len(errors) / 2 * np.log((errors**2).sum() + 1e-300)
+    if learned:
+        best = max(learned, key=lambda name: learned[name].evidence)
+        scores += learned[best].evidence - scores[best]
+        scores[list(learned)] = [one.evidence for one in learned.values()]
+    return scores.to_numpy()
 
 
 @dataclass(frozen=True)
@@ -64,33 +76,37 @@ class Chooser:
             self.assembly.survey.share,
         )
         mains = [main_effect(self.assembly, j, rank) for j in self.free]
-        fit = self.fit(mains)
-        W, residual = fit.family.working(share.y, fit.link(share.X), share.w)
-        pairs = screen_pairs(self.assembly, mains, W, W * residual) if mains[1:] else []
-        return (
-            self.fit([*fit.link.pilot.terms[len(self.given.terms) :], *pairs])
-            if pairs
-            else fit
-        )
+        pilot = replace(self.given, terms=[*self.given.terms, *mains])
+        if len(mains) < 2:
+            return self.fit(mains)
+        sample = self.design.sample
+        dependence = Dependence.of(sample) if sample.dependent else None
+        state = fit_terms(self.assembly.survey, pilot, self.family, dependence)[1]
+        W, residual = state.family.working(share.y, state.link(share.X), share.w)
+        return self.fit([*mains, *screen_pairs(self.assembly, mains, W, W * residual)])
 
     @property
     def numeric(self) -> tuple[int, ...]:
         """The free columns that a kernel can read."""
         return tuple(j for j in self.free if j not in self.assembly.schema.categories)
 
-    def joint(self, learned: Learned) -> SumFit:
-        """The fit with a learned kernel of the numeric columns."""
-        pilot, clause = copy(learned.pilot), Clause("s", self.numeric)
-        pilot.penalty = None
-        rank = self.assembly.rank or int(
-            np.clip(12 * self.assembly.survey.n**0.5, 64, 1024)
-        )
-        assembly = replace(self.assembly, pilot=pilot, rank=rank)
-        template = Term(clause.name(assembly.schema.names), "s", Line())
+    def joint(self, learned: Learned | None, beside: SumFit | None = None) -> SumFit:
+        """The fit with a learned kernel, or the plain one; and any terms of the fit `beside`."""
+        assembly, clause = self.assembly, Clause("s", self.numeric)
+        rank = assembly.rank or int(np.clip(12 * assembly.survey.n**0.5, 64, 1024))
+        if learned:
+            pilot = copy(learned.pilot)
+            pilot.penalty = None
+            assembly = replace(assembly, pilot=pilot)
+        assembly = replace(assembly, rank=rank if learned else min(rank, 256))
         levels = [
             main_effect(assembly, j, 0) for j in self.free if j not in self.numeric
         ]
-        return self.fit([assembly.smooth(template, clause, None, False, rank), *levels])
+        levels = beside.link.pilot.terms[len(self.given.terms) :] if beside else levels
+        with warnings.catch_warnings(
+            action="ignore"
+        ):  # the sum of terms has given them
+            return self.fit([*assembly.terms(clause), *levels])
 
     def _learn(
         self,
@@ -122,53 +138,46 @@ class Chooser:
         )
         P = sample.scaling.points(X := coordinates(rows.X), X[:, :0])
         working, box = (
-            Block(P, P[:, :0], z / unit, W / W.mean()),
+            Block(P, P[:, :0], z / unit, W / W.mean(), rows.tags),
             np.array([sample.low, sample.high]),
         )
-        return learn_pilots(working, box, names, n_jobs), unit * W.mean() ** 0.5
+        return learn_pilots(
+            working, box, names, n_jobs, terms.correlation
+        ), unit * W.mean() ** 0.5
 
     def stack(
         self, names: Sequence[str], subsample: int, n_jobs: int | None = None
     ) -> SumStack:
-        """Weigh the sum of terms against the learned pilots `names`."""
-        terms, rows = (
-            self.sum_of_terms(),
-            self.assembly.survey.take(self.design, subsample),
-        )
-        eta = terms.left_out(rows)
-        W, residual = terms.family.working(rows.y, eta, rows.w)
-        errors, learned, unit = pd.DataFrame({"terms": np.sqrt(W) * residual}), {}, 1.0
-        if names and self.numeric and not terms.correlation:
+        """Weigh the sum of terms against the pilots `names`."""
+        fits = {"terms": (terms := self.sum_of_terms())}
+        rows, learned, unit = self.assembly.survey.take(self.design, subsample), {}, 1.0
+        W, residual = terms.family.working(rows.y, eta := terms.left_out(rows), rows.w)
+        errors = {"terms": np.sqrt(W) * residual}
+        if 1 < len(self.numeric) < len(W) / 5:
             learned, unit = self._learn(terms, rows, eta + residual, W, names, n_jobs)
-        if not learned:
-            return SumStack({"terms": terms}, pd.Series({"terms": 1.0}), errors, {})
-        errors = errors.assign(
-            **{name: unit * one.errors for name, one in learned.items()}
+            if terms.correlation:  # left-out errors cannot judge, so the sizes do
+                best = max(learned.values(), key=lambda one: one.evidence, default=None)
+                fits, learned, names = {"terms": self.joint(best, terms)}, {}, []
+            errors |= {name: unit * one.errors for name, one in learned.items()}
+            if "plain" in names:
+                fits["plain"] = self.joint(None)
+                errors["plain"] = np.sqrt(W) * (
+                    eta + residual - fits["plain"].left_out(rows)
+                )
+        table = pd.DataFrame(errors)
+        weights = pd.Series(
+            stack_weights(table.to_numpy() / unit, _evidence(table, learned)),
+            table.columns,
         )
-        evidence, squares = (
-            np.array([one.evidence for one in learned.values()]),
-            (errors**2).sum(),
-        )
-        best = list(learned)[evidence.argmax()]
-        own = evidence.max() + len(W) / 2 * np.log(
-            (squares[best] + 1e-300) / (squares["terms"] + 1e-300)
-        )
-        found = stack_weights(errors.to_numpy() / unit, np.r_[own, evidence])
-        weights = pd.Series(found, errors.columns)
         used = [name for name in learned if weights[name] > 0]
-        with warnings.catch_warnings(
-            action="ignore"
-        ):  # the sum of terms has given them
-            fits = run_all(
-                self.joint,
-                [learned[name] for name in used],
-                "Fitting pilots",
-                n_jobs,
-                True,
-            )
+        found = run_all(
+            self.joint, [learned[name] for name in used], "Fitting pilots", n_jobs, True
+        )
+        fits = {
+            name: fit
+            for name, fit in fits.items()
+            if name == "terms" or weights[name] > 0
+        }
         return SumStack(
-            {"terms": terms} | dict(zip(used, fits, strict=True)),
-            weights,
-            errors,
-            learned,
+            fits | dict(zip(used, found, strict=True)), weights, table, learned
         )

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['Debiased', 'Smoothing', 'Noise']
 
-# %% ../../nbs/inference/debiasing.ipynb #ddcf03c2
-from collections.abc import Callable
+# %% ../../nbs/inference/debiasing.ipynb #cbef50ce
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -22,13 +22,35 @@ from .dependence import Correlation
 from .linear import Residuals
 from ..numerics.arrays import Array, Index
 
-# %% ../../nbs/inference/debiasing.ipynb #138c0859
+# %% ../../nbs/inference/debiasing.ipynb #ea8e14e9
 class Debiased(NamedTuple):
-    """Estimates, their `weights` on the rows, and their squared `bias` over the scale."""
+    """Estimates, and their `weights` on the rows.
+
+    `bias` is the squared bias, over the scale, from what the outcome alone has missed;
+    `doubt` is half the gap between the two estimates that were averaged.
+    """
 
     estimate: Array
     weights: Array
     bias: Array
+    doubt: Array
+
+    def rescaled(self, y_unit: float, z_units: Array) -> "Debiased":
+        """The same for the response times `y_unit`, and each column times its unit."""
+        ratios, squares = y_unit / z_units, np.outer(z_units, z_units)
+        return Debiased(
+            self.estimate * ratios,
+            self.weights / z_units,
+            self.bias / squares,
+            self.doubt * ratios,
+        )
+
+    @classmethod
+    def average(cls, weights: Sequence[float], each: Sequence["Debiased"]) -> Self:
+        """That of a weighted average of fits."""
+        return cls(
+            *(np.tensordot(weights, part, 1) for part in zip(*each, strict=True))
+        )
 
 
 @dataclass(frozen=True)
@@ -42,6 +64,8 @@ class Smoothing:
     unexplained : ndarray of shape (n, P)
         R Z: what the other terms leave of Z.
     residuals : ndarray of shape (n,)
+    noise_share : float
+        The scale, over the variance of the whole working response.
     smooth, inner : callable
         The whole fit's H, and the rows' precision W, as functions of an (n, P) array.
     """
@@ -49,22 +73,31 @@ class Smoothing:
     slopes: Array
     unexplained: Array
     residuals: Array
+    noise_share: float
     smooth: Callable[[Array], Array]
     inner: Callable[[Array], Array]
 
     def debias(self, Z: Array, U: Array) -> Debiased:
         """With `U` for what the confounders leave of `Z`. If it is Z, nothing changes."""
-        left, weighted = self.unexplained, self.inner(self.unexplained)
-        own = np.linalg.solve(weighted.T @ Z, weighted.T @ U)
-        inverse = np.linalg.inv(U.T @ weighted)
-        twice = (U - self.smooth(U) + left @ own) @ inverse.T
-        weights = self.inner(twice)
-        estimate = self.slopes + inverse @ (self.inner(U).T @ self.residuals)
-        bias = (U @ inverse.T - twice).T @ weights
+        P, M, RZ = Z.shape[1], Z - U, self.unexplained
+        RM = (
+            M
+            - self.smooth(M)
+            + RZ @ np.linalg.solve((WRZ := self.inner(RZ)).T @ Z, WRZ.T @ M)
+        )
+        both, left = np.hstack([Z, M]), np.hstack([RZ, RM])
+        products = both.T @ (weighted := self.inner(left))
+        difference = np.vstack([np.eye(P), -np.eye(P)])
+        twice = difference @ np.linalg.inv(products[:P] @ difference)
+        ridge = np.r_[np.zeros(P), max(self.noise_share, 1e-9) * Z.var(axis=0)]
+        beside = np.linalg.inv(products + np.diag(ridge))[:, :P]
+        middle, moves = (twice + beside) / 2, self.inner(both).T @ self.residuals
+        bias = middle.T @ (products - left.T @ weighted) @ middle
         values, vectors = np.linalg.eigh((bias + bias.T) / 2)
-        return Debiased(estimate, weights, vectors * values.clip(0) @ vectors.T)
+        bias, doubt = vectors * values.clip(0) @ vectors.T, moves @ (beside - twice) / 2
+        return Debiased(self.slopes + moves @ middle, weighted @ middle, bias, doubt)
 
-# %% ../../nbs/inference/debiasing.ipynb #2814ed06
+# %% ../../nbs/inference/debiasing.ipynb #ad704f65
 @dataclass(frozen=True)
 class Noise:
     """What is known of a fit's errors.
@@ -114,7 +147,7 @@ class Noise:
     def with_bias(self, found: Debiased) -> Covariance:
         """The covariance of the estimates, with their squared bias added."""
         noise, df = self.covariance(found.weights)
-        total = noise + self.scale * found.bias
+        total = noise + self.scale * found.bias + np.outer(found.doubt, found.doubt)
         share = noise.diagonal() / (total.diagonal() + 1e-300)
         most = self.df if self.groups is None else self.groups.max()
         return Covariance(total, np.minimum(df / np.maximum(share, 1e-3) ** 2, most))

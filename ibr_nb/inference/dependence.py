@@ -20,7 +20,7 @@ from ..data.sample import Sample
 from .neighbours import pair_sums
 from ..numerics.arrays import Array, Index
 
-# %% ../../nbs/inference/dependence.ipynb #4f99e2ca
+# %% ../../nbs/inference/dependence.ipynb #146a9f70
 def _collector(cells: Index) -> csr_array:
     """The matrix that sums values over each cell."""
     return csr_array((np.ones(len(cells)), (cells, np.arange(len(cells)))))
@@ -55,6 +55,11 @@ class Dependence:
         """The correlations of `u` in cells, between adjacent ones, and in groups."""
         variance, means = np.mean(u * u) + 1e-300, self.by_cell @ u / self.sizes
         own, pairs = pair_sums(u, self.cell)
+        if (
+            pairs
+        ):  # a few large cells must not claim that rows have no part of their own
+            apart = np.sum((u - means[self.cell]) ** 2) / (len(u) - len(means))
+            own = min(own, pairs * (variance - apart / 2))
         adjacent = (means[1:] * means[:-1])[self.follows]
         wide, more = pair_sums(u, self.group[self.cell])
         panel = more > pairs and self.group[-1] > 0

@@ -88,7 +88,7 @@ class DenseErrors:
         B, C = self.basis[len(self.basis) - self.n_linear :], self.moment
         return dot(B * C if C.ndim == 1 else dot(B, C), B.T)
 
-# %% ../../nbs/inference/fit.ipynb #cd558e63
+# %% ../../nbs/inference/fit.ipynb #8082f276
 @dataclass(eq=False)
 class Fit:
     """A smoother applied to a sample's y, in the sample's standardised units.
@@ -161,6 +161,7 @@ class Fit:
             self.predictor.linear[which],
             left,
             residuals,
+            self.sigma2,
             linear.smooth,
             partial(np.multiply, inner),
         )

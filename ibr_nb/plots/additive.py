@@ -5,17 +5,40 @@
 # %% auto #0
 __all__ = ['plot_effect']
 
-# %% ../../nbs/plots/additive.ipynb #614dbf52
+# %% ../../nbs/plots/additive.ipynb #98129df3
+import numpy as np
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 
 from ..data.options import check_choice
+from ..estimators.effect_report import Effect
 from ..estimators.report import literal
 from ..estimators.semiparametric import SemiparametricRegressor
 
-# %% ../../nbs/plots/additive.ipynb #373eb2a5
+# %% ../../nbs/plots/additive.ipynb #08035f46
+def _plot_path(effect: Effect, level: float, ax: Axes) -> Axes:
+    path = effect.path(level=level)
+    ax.fill_between(path["edf"], path["lower"], path["upper"], alpha=0.3, linewidth=0)
+    ax.plot(path["edf"], path["coef"], label="debiased")
+    ax.plot(
+        path["edf"], path["plain"], "--", color="0.4", label="the outcome's fit alone"
+    )
+    ax.plot(
+        np.interp(effect.factor, path["factor"], path["edf"]),
+        effect.estimate,
+        "o",
+        color="C1",
+    )
+    ax.set(
+        xlabel="degrees of freedom of the outcome's fit",
+        ylabel=literal(f"{effect.estimand} of {effect.treatment}"),
+    )
+    ax.legend()
+    return ax
+
+
 def plot_effect(
-    model: SemiparametricRegressor,
+    model: SemiparametricRegressor | Effect,
     term: str | None = None,
     level: float = 0.95,
     *,
@@ -24,7 +47,8 @@ def plot_effect(
     """Draw a linear coefficient against the amount of smoothing; return the axes.
 
     `term` is one of `model.coef_names_`, by default the first. The data are those of
-    `model.effect_path`, and the point marks the model's own estimate.
+    `model.effect_path`, and the point marks the model's own estimate. For the result
+    of `estimate_effect` they are those of its `path`.
 
     >>> import numpy as np
     >>> X = np.random.default_rng(0).random((50, 2))
@@ -32,6 +56,8 @@ def plot_effect(
     >>> plot_effect(model).get_ylabel()
     'coefficient of x1'
     """
+    if isinstance(model, Effect):
+        return _plot_path(model, level, ax or plt.subplots()[1])
     path = model.effect_path(level=level)
     if path.empty:
         raise ValueError("The model has no linear term whose effect could be drawn.")
