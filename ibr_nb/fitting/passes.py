@@ -64,7 +64,7 @@ class Expanded:
         visit = partial(_expanded, self.pilot, function)
         return self.rows.fold(visit, combine, self._width)
 
-# %% ../../nbs/fitting/passes.ipynb #dd7a60c1
+# %% ../../nbs/fitting/passes.ipynb #81920d4a
 class Working(NamedTuple):
     """Each row's `eta`, information `W`, and working `residual`."""
 
@@ -105,7 +105,7 @@ class Pass(NamedTuple):
 
     `deviances` are under the family and under the one before it. With r the Pearson
     residuals and v the weights, unless they count trials, `spread` has the sums of
-    v, v r^2, r^2, v^2, and two estimates of the variance of the second.
+    v, v r^2, v^2, and two estimates of the variance of the second.
     """
 
     moments: Moments
@@ -164,7 +164,6 @@ def visit(
     terms = [
         v,
         v * squares,
-        squares,
         v * v,
         (v * (squares - 1)) ** 2,
         v * v * (2 + 1 / W),

@@ -17,17 +17,15 @@ from ..data.terms import Design
 from .families import Family
 from ..numerics.arrays import Array
 
-# %% ../../nbs/fitting/survey.ipynb #5398d454
+# %% ../../nbs/fitting/survey.ipynb #f68bfc99
 class _Seen(NamedTuple):
     refused: Array  # a few y outside the family's range
-    departures: (
-        Array  # how far y, and y times w, are from whole numbers; and w's spread
-    )
+    departures: Array  # how far y, and y times w, are from whole numbers
 
     @classmethod
-    def of(cls, family: Family, mean_weight: float, block: Block) -> Self:
+    def of(cls, family: Family, block: Block) -> Self:
         y, total = block.y, block.y * block.w
-        each = [y - np.rint(y), total - np.rint(total), block.w / mean_weight - 1]
+        each = [y - np.rint(y), total - np.rint(total)]
         largest = abs(np.array(each)).max(axis=1, initial=0)
         return cls(y[family.refuses(y)][:1], largest)
 
@@ -59,8 +57,6 @@ class Survey:
         Whether the family fixes the scale for these y and weights.
     trials : bool
         Whether the weights count trials, or the exposure of a rate.
-    weighted : bool
-        Whether they differ.
     """
 
     rows: Rows
@@ -69,13 +65,12 @@ class Survey:
     pool: Array
     counted: bool
     trials: bool
-    weighted: bool
 
     @classmethod
     def of(cls, design: Design, family: Family) -> Self:
         """Raise `ValueError` if the response does not suit the family."""
         sample, name = design.sample, design.training.response
-        look = partial(_Seen.of, family, sample.scaling.mean_weight)
+        look = partial(_Seen.of, family)
         seen = design.rows.fold(look, _Seen.join, width=16)
         if len(seen.refused):
             raise ValueError(
@@ -87,7 +82,7 @@ class Survey:
                 f"The response '{name}' is {sample.y_centre:g} in every row, so "
                 f"family='{family.name}' has nothing to fit."
             )
-        fractions, odd_totals, weighted = seen.departures > 1e-3
+        fractions, odd_totals = seen.departures > 1e-3
         trials = not family.free_scale and bool(fractions)
         unit = partial(_reweighted, 1.0 if trials else sample.scaling.mean_weight)
         share = unit(design.share(10_000))
@@ -97,9 +92,7 @@ class Survey:
             else np.vstack([share.X, design.outermost])
         )
         counted = not family.free_scale and not (fractions and odd_totals)
-        return cls(
-            design.rows.map(unit), sample.n, share, pool, counted, trials, weighted
-        )
+        return cls(design.rows.map(unit), sample.n, share, pool, counted, trials)
 
     def take(self, design: Design, size: int) -> Block:
         """A fair share of another `size`."""
