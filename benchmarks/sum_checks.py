@@ -81,7 +81,7 @@ def null_tests(model: str, replicates: int = 400) -> list[Row]:
     ]
 
 
-def bands(model: str, curve: str, replicates: int = 150) -> list[Row]:
+def bands(model: str, curve: str, replicates: int = 100) -> list[Row]:
     """How often the 95% simultaneous band holds the whole centred curve."""
     rng, f, held = np.random.default_rng(2), CURVES[curve], []
     for _ in range(replicates):

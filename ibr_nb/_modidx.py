@@ -42,8 +42,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                  'ibr_nb/additive/binning.py'),
                                          'ibr_nb.additive.binning.Axis.ladder': ( 'additive/binning.html#axis.ladder',
                                                                                   'ibr_nb/additive/binning.py'),
-                                         'ibr_nb.additive.binning.Axis.long_tailed': ( 'additive/binning.html#axis.long_tailed',
-                                                                                       'ibr_nb/additive/binning.py'),
                                          'ibr_nb.additive.binning.Axis.windows': ( 'additive/binning.html#axis.windows',
                                                                                    'ibr_nb/additive/binning.py'),
                                          'ibr_nb.additive.binning.Cells': ('additive/binning.html#cells', 'ibr_nb/additive/binning.py'),

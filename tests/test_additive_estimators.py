@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from ibr_nb import LocalPolynomialRegressor, SemiparametricRegressor
 from ibr_nb.additive.bandwidths import SELECTORS, select_gcv
-from ibr_nb.plots.additive import plot_component, plot_effect
+from ibr_nb.plots import plot_component, plot_effect
 from ibr_nb.smoothers.kernels import KERNELS
 from ibr_nb.studies.additive import draw_additive
 

@@ -154,11 +154,18 @@ def test_weighted_fit_and_its_errors_match_dense_algebra(method):
     H = one - R @ (one - Z @ A)
     e, free = y - H @ y, 1 - H.diagonal()
     sigma2 = w @ e**2 / np.sum(w[:, None] * (one - H) ** 2 / w)
-    clustered = (A * e / np.sqrt(free)) @ np.eye(15)[groups]
+    root, restored = np.sqrt(w), np.empty(n)
+    whitened = root[:, None] * H / root
+    for own in (groups == g for g in range(15)):
+        values, vectors = np.linalg.eigh(
+            (one - (whitened + whitened.T) / 2)[own][:, own]
+        )
+        restored[own] = vectors * values**-0.5 @ vectors.T @ (root * e)[own] / root[own]
+    clustered = (A * restored) @ np.eye(15)[groups]
     expected = {
         "hc3": A**2 @ (e / free) ** 2,
         "classical": sigma2 * A**2 @ (1 / w),
-        "cluster": (clustered**2).sum(axis=1) * 15 / 14,
+        "cluster": (clustered**2).sum(axis=1),
     }
     X = np.hstack([x, z])
     for kind, variance in expected.items():

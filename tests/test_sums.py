@@ -375,6 +375,17 @@ def test_null_terms_are_rejected_at_the_stated_rate():
     ) < 0.08
 
 
+def test_noisy_rows_in_a_tail_are_not_chased():
+    rng = np.random.default_rng(10)
+    data = pd.DataFrame(
+        dict(
+            x=rng.lognormal(size=3000), z=rng.random(3000), g=rng.integers(5, size=3000)
+        )
+    )
+    data["y"] = data.x + data.x * rng.standard_t(3, 3000)
+    assert from_formula("y ~ s(x, z) + re(g)", data).edf_ < 25
+
+
 def test_unequal_variances_widen_the_band_where_they_are():
     data = plain_data(800).assign(
         y=lambda d: d.y + 2 * d.a**3 * np.random.default_rng(9).normal(size=800)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['State', 'first_state', 'known_scale', 'noise_inflation', 'Reweighting']
 
-# %% ../../nbs/fitting/reweighting.ipynb #972a306e
+# %% ../../nbs/fitting/reweighting.ipynb #3cd094ab
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -23,6 +23,7 @@ from ..inference.sum_fit import Posterior
 from ..numerics.arrays import Array, Mask
 from ..numerics.blocks import Features
 from ..numerics.jobs import progress
+from ..numerics.linalg import inverse_root
 from ..smoothers.sum import Link, Sum
 
 # %% ../../nbs/fitting/reweighting.ipynb #487854ab
@@ -76,7 +77,7 @@ def first_state(survey: Survey, pilot: Sum, family: Family) -> State:
     theta = hyperprior(Prior.of(pilot), scale / unit**2)[0]
     return State(family, Link(pilot, centre, np.empty((0, 1))), unit, theta, scale)
 
-# %% ../../nbs/fitting/reweighting.ipynb #06a0b6bb
+# %% ../../nbs/fitting/reweighting.ipynb #616ebdb6
 def known_scale(survey: Survey, state: State, found: Pass) -> float | None:
     """The scale for the next solution, or `None` if its own likelihood should say."""
     (weight, weighted, kish, *variances), last = found.spread, state.solution
@@ -98,13 +99,17 @@ def _leverages_and_squares(
         Posterior(at.link, fit.factor.root, fit.factor.level_root()),
     )
     leverages = np.minimum(working.W * posterior.spread(features).squares(), 0.999)
-    return np.array([leverages, working.pearson**2 / (1 - leverages)])
+    flat = np.flatnonzero(fit.precision[: at.pilot.dense] == 0)
+    gram = fit.moments.gram.corner[np.ix_(flat, flat)]
+    lines = features.dense[:, flat] @ inverse_root(gram, 1e-10 * gram.max())
+    curved = np.maximum(leverages - working.W * np.vecdot(lines, lines), 0) + 1e-12
+    return np.array([curved, working.pearson**2 / (1 - leverages)])
 
 
 def noise_inflation(
     rows: Expanded, at: Linearisation, fit: Solution, evident: bool
 ) -> float:
-    """How much noisier than the average row those are that the fit leans on.
+    """How much noisier than the average row those are that the penalised shapes lean on.
 
     It is 1 unless that is, or has been, `evident`.
     """
