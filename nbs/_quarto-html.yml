@@ -59,6 +59,33 @@ website:
           - additive/one_variable.ipynb
           - estimators/local_polynomial.ipynb
           - plots/additive.ipynb
+      - section: Sums of terms, and families
+        contents:
+          - data/clauses.ipynb
+          - smoothers/bases.ipynb
+          - smoothers/term.ipynb
+          - smoothers/sum.ipynb
+          - numerics/blocks.ipynb
+          - fitting/sizes.ipynb
+          - fitting/sum_filter.ipynb
+          - fitting/families.ipynb
+          - fitting/reweighting.ipynb
+          - fitting/refinement.ipynb
+          - inference/sum_fit.ipynb
+          - inference/term_tests.ipynb
+          - inference/bands.ipynb
+          - estimators/components.ipynb
+          - plots/terms.ipynb
+          - fitting/screening.ipynb
+          - fitting/sum_stack.ipynb
+          - estimators/classifier.ipynb
+      - section: Effects
+        contents:
+          - inference/debiasing.ipynb
+          - inference/average_effects.ipynb
+          - estimators/effect.ipynb
+          - estimators/effect_report.ipynb
+          - additive/interactions.ipynb
       - section: Any fit
         contents:
           - inference/linear.ipynb
@@ -75,11 +102,13 @@ website:
         contents:
           - data/columns.ipynb
           - data/gaps.ipynb
+          - data/missing.ipynb
           - data/formulas.ipynb
           - estimators/selection.ipynb
           - plots/model.ipynb
           - estimators/comparison.ipynb
           - book/case_study.ipynb
+          - book/three_analyses.ipynb
           - data/partitions.ipynb
       - section: Evidence
         contents:
@@ -88,6 +117,8 @@ website:
           - studies/additive.ipynb
           - studies/auto_accuracy.ipynb
           - studies/everyday.ipynb
+          - studies/sums.ipynb
+          - studies/effects.ipynb
           - studies/speed.ipynb
           - studies/paper_selection.ipynb
           - studies/paper_tables.ipynb
@@ -100,12 +131,15 @@ website:
         contents:
           - book/api.ipynb
           - book/from_r.ipynb
+          - book/from_mgcv.ipynb
           - book/extend.ipynb
           - book/architecture.ipynb
       - section: Internals
         contents:
           - data/options.ipynb
           - data/tables.ipynb
+          - data/pairing.ipynb
+          - data/reader.ipynb
           - data/training.ipynb
           - data/terms.ipynb
           - data/copies.ipynb
@@ -114,7 +148,14 @@ website:
           - data/datasets.ipynb
           - smoothers/calibration.ipynb
           - fitting/validation.ipynb
+          - fitting/survey.ipynb
+          - fitting/assembly.ipynb
+          - fitting/passes.ipynb
+          - fitting/sum_engine.ipynb
+          - fitting/nuisance.ipynb
+          - estimators/fitted.ipynb
           - estimators/model.ipynb
+          - estimators/sum_model.ipynb
           - estimators/base.ipynb
           - estimators/dispatch.ipynb
           - estimators/report.ipynb

@@ -93,7 +93,7 @@ def _direction(
         b = b / np.copysign(np.linalg.norm(b) + 1e-300, b[abs(b).argmax()])
     return pd.Series(b, names[: len(b)], name="direction")
 
-# %% ../../nbs/estimators/auto.ipynb #cb68a450
+# %% ../../nbs/estimators/auto.ipynb #e94adaa3
 def _pilot_table(
     weights: pd.Series,
     errors: pd.DataFrame,
@@ -131,7 +131,10 @@ class AutoIBRRegressor(SmoothRegressor):
         "scaled" learns a length scale for each column; "index" a direction along
         which y bends; "product" a curve in a sum of curves; "pairs" additive and
         two-column terms; "rough" a less smooth surface in columns warped to remove
-        skew; "plain" is `IBRRegressor()`'s pilot.
+        skew; "plain" is `IBRRegressor()`'s pilot. With another family, a richer
+        formula, or only or many levels, they are weighed against "terms": a curve for
+        each column, shrunk levels, and screened pairs. A formula's terms are then
+        fitted as they are, but for one plain `s()`, whose columns are chosen for.
     formula : str, optional
         Such as "y ~ z + s(x1, x2)". All methods then take the raw table.
     time : column name or position, or False, optional
@@ -142,7 +145,8 @@ class AutoIBRRegressor(SmoothRegressor):
     missing : {"raise", "drop", "model"}, default "model"
         Refuse missing values, drop their rows, or learn from their absence.
     linear : column name, position or list, optional
-        Columns that enter linearly, unpenalised. Categorical columns always do.
+        Columns that enter linearly, unpenalised. Categorical columns always do,
+        except beside "terms", where they are shrunk unless they are named here.
     subsample : int, default 2000
         The most rows that the pilots and their weights are learned on. The
         iteration always uses every row.

@@ -68,7 +68,7 @@ def criterion_name(criterion: str | Criterion) -> str:
     """What tables and plots call a criterion."""
     return str(getattr(criterion, "__name__", criterion))
 
-# %% ../../nbs/estimators/ibr.ipynb #d7374e06
+# %% ../../nbs/estimators/ibr.ipynb #aac0ca4e
 class IBRRegressor(SmoothRegressor):
     """Multivariate smoothing by iterative bias reduction.
 
@@ -94,7 +94,10 @@ class IBRRegressor(SmoothRegressor):
     n_iter : int, optional
         A fixed k; 1 is the pilot itself.
     formula : str, optional
-        Such as "y ~ z + s(x1, x2)". All methods then take the raw table.
+        Such as "y ~ z + s(x1, x2) + s(day, period=7) + re(g)". All methods then take
+        the raw table. More than one plain smooth, another family, or over 256 levels
+        make the pilot a sum of terms whose sizes are learned. That needs a spline
+        pilot, and a criterion other than "cv".
     time : column name or position, or False, optional
         The column along which errors may be serially dependent. By default it is a
         smooth column of dates, if there is one.
@@ -137,7 +140,8 @@ class IBRRegressor(SmoothRegressor):
     df_, rank_
         The values used; `rank_` is `None` for an exact fit.
     bandwidth_ or penalty_
-        The calibrated pilot.
+        The calibrated pilot. A sum of terms has `intercept_` instead; its `rank_`
+        counts all its shapes, and for a family `sigma_` is the root of the dispersion.
     criterion_path_, linear_terms_ : DataFrame
     fitted_values_, residuals_, leverages_ : ndarray of shape (n,)
     model_ : Model

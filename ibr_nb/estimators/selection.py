@@ -66,7 +66,7 @@ def forward_search(
             break
     return path[:size], steps
 
-# %% ../../nbs/estimators/selection.ipynb #65b86bf9
+# %% ../../nbs/estimators/selection.ipynb #577e7fa7
 Joint = IBRRegressor | AutoIBRRegressor
 
 
@@ -169,7 +169,8 @@ class ForwardSelector(SelectorMixin, SmoothRegressor):
     criterion : str or callable, default "auto"
         Compares the sets. "auto" is the estimator's default score, with AICc's
         stricter charge for the edf. Or "gcv", "aic", "aicc", "bic", "gmdl", a function
-        as in `criterion_value`, or "cv" with an `IBRRegressor`'s folds and loss.
+        as in `criterion_value`; for a family these see the deviance. Or "cv" with an
+        `IBRRegressor`'s folds and loss.
     formula : str, optional
         Such as "y ~ z + s(x1, x2)". All methods then take the raw table.
     time : column name or position, or False, optional
