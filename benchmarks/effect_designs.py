@@ -49,7 +49,7 @@ class Design(NamedTuple):
 
 
 def doubleml(learner: str, X: Array, z: Array, y: Array) -> Array:
-    """DoubleML's partially linear model on five folds: the estimate and its interval."""
+    """DoubleML's partially linear model, five folds: the estimate and interval."""
     from doubleml import DoubleMLData, DoubleMLPLR
     from lightgbm import LGBMClassifier, LGBMRegressor
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor

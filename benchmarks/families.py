@@ -2,7 +2,8 @@
 
     python -m benchmarks.families ours|peers [--jobs N] [--replicates R]
 
-Saves families_ours.csv or families_peers.csv. The peers need R with mgcv, and the extra `peers`.
+Saves families_ours.csv or families_peers.csv. The peers need R with mgcv, and the
+extra `peers`.
 """
 
 import argparse
@@ -55,7 +56,7 @@ def ours(kind: Any, X: Array, y: Array, new: Array, family: str) -> Array:
     return kind(family=family).fit(X, y).predict(new)
 
 
-METHODS = {
+METHODS: dict[str, Callable[..., Array]] = {
     "mgcv additive": partial(mgcv, joint=False),
     "mgcv joint": partial(mgcv, joint=True),
     **PYTHON_PEERS,

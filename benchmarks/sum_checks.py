@@ -37,7 +37,7 @@ MODELS = ["additive", *FAMILIES]
 
 def draw(family: str, eta: Array, rng: np.random.Generator) -> Array:
     """A response of the family, about this link."""
-    draws = {
+    draws: dict[str, Callable[[Array], Any]] = {
         "binomial": lambda mu: rng.binomial(1, mu),
         "poisson": rng.poisson,
         "negative_binomial": lambda mu: rng.negative_binomial(3, 3 / (3 + mu)),
@@ -45,7 +45,7 @@ def draw(family: str, eta: Array, rng: np.random.Generator) -> Array:
         "robust": lambda mu: mu + 0.5 * rng.standard_t(3, len(mu)),
     }
     mu = FAMILIES.get(family, FAMILIES["gaussian"]).mean(eta)
-    return 1.0 * draws.get(family, lambda mu: rng.normal(mu, 0.7))(mu)
+    return 1.0 * (draws[family](mu) if family in draws else rng.normal(mu, 0.7))
 
 
 def fit(model: str, formula: str, data: pd.DataFrame) -> Any:
@@ -102,7 +102,7 @@ def bands(model: str, curve: str, replicates: int = 100) -> list[Row]:
 
 
 def outliers(method: str, size: float, replicates: int = 12) -> list[Row]:
-    """The error with 2.5% of y off by `size` noise sds, over that of least squares without."""
+    """The error with 2.5% of y off by `size` sds, over that of the clean fit."""
     warnings.simplefilter("ignore")
     rng, kind, errors = (
         np.random.default_rng(3),

@@ -159,7 +159,7 @@ def test_a_yes_no_response_in_any_form():
         model = from_formula("y ~ s(x)", table := data.assign(y=y), family="binomial")
         assert_allclose(model.predict(data), base.predict(data))
         assert model.score(table) == pytest.approx(base.score(data))
-    with pytest.raises(ValueError, match="two levels.*AutoIBRClassifier"):
+    with pytest.raises(ValueError, match=r"two levels.*AutoIBRClassifier"):
         from_formula("g ~ s(x)", data, family="binomial")
 
 

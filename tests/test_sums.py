@@ -303,7 +303,7 @@ def test_a_slope_that_varies():
     assert abs(curve.effect - 1 - np.sin(4 * curve.x)).max() < 0.08
 
 
-@pytest.mark.parametrize(("cycles", "size"), [(14, 0.2), (150, 1)])
+@pytest.mark.parametrize(("cycles", "size"), [(7, 0.3), (10, 0.3), (14, 0.2), (150, 1)])
 def test_no_cycle_hides_behind_the_first_rank(cycles, size):
     rng = np.random.default_rng(6)
     data = pd.DataFrame(rng.random((5000, 2)), columns=["t", "x"])

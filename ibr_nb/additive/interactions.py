@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['interaction_shifts']
 
-# %% ../../nbs/additive/interactions.ipynb #d6eb5d9a
+# %% ../../nbs/additive/interactions.ipynb #a39f46a2
 from collections.abc import Iterable
 
 import numpy as np
@@ -13,10 +13,10 @@ import numpy as np
 from .problem import AdditiveFit
 from ..data.terms import Design
 from ..inference.coefficients import Covariance
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, Index
 from ..numerics.linalg import dot, inverse_root
 
-# %% ../../nbs/additive/interactions.ipynb #12962dee
+# %% ../../nbs/additive/interactions.ipynb #8ebefc80
 def _sides(X: Array, Z: Array) -> Array:
     """Three centred polynomials of each smooth column, and then each linear one."""
     x = X.T.clip(-3, 3)
@@ -26,7 +26,7 @@ def _sides(X: Array, Z: Array) -> Array:
     return np.vstack([x, square, cube - cube.mean(axis=1, keepdims=True), Z.T]).T
 
 
-def _evident_products(sides: Array, owners: Array, scores: Array) -> tuple[Array, ...]:
+def _evident_products(sides: Array, owners: Index, scores: Array) -> tuple[Index, ...]:
     """The places of up to 12 products of two columns' sides that `scores` go with."""
     weighted = scores[:, None] * sides
     squares = dot(sides.T, weighted) ** 2 / (dot(sides.T**2, weighted**2) + 1e-300)
@@ -38,7 +38,7 @@ def _evident_products(sides: Array, owners: Array, scores: Array) -> tuple[Array
 def interaction_shifts(
     fit: AdditiveFit, covariance: Covariance, design: Design, targets: Iterable[int]
 ) -> dict[int, float]:
-    """For each target that interactions evidently move by over one standard error: by how many."""
+    """The targets that interactions would move, and by how many standard errors."""
     rows, shifts = design.sample.rows.gather(), {}
     n, d, others = len(rows.y), design.sample.d, min(design.sample.n_linear, 8)
     if d + others < 3 or n < 50:  # the target is one of them

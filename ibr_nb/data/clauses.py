@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['SPECIALS', 'Clause', 'keep_columns', 'Call']
 
-# %% ../../nbs/data/clauses.ipynb #33e95af9
+# %% ../../nbs/data/clauses.ipynb #f8dd6f28
 import ast
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -61,7 +61,7 @@ def keep_columns(clauses: Sequence[Clause], places: Mapping[int, int]) -> list[C
             kept.append(Clause(clause.kind, columns, by, periods, clause.df))
     return kept
 
-# %% ../../nbs/data/clauses.ipynb #8e731bf2
+# %% ../../nbs/data/clauses.ipynb #1d1dd3ea
 _OPTIONS = {"s": ["by", "period", "df"], "re": ["by"], "offset": []}
 _INSTEAD = {
     "k": "there is no basis size to choose: drop k, or fix the flexibility with df=",
@@ -73,8 +73,10 @@ _INSTEAD = {
 SPECIALS = (*_OPTIONS, "te", "ti")
 
 
-def _constant(node: ast.expr) -> object:
+def _constant(node: ast.expr | None) -> Any:
     """The value of an option, such as `2 * np.pi`."""
+    if node is None:
+        return None
     try:
         return eval(ast.unparse(node), {"np": np, "pi": np.pi, "__builtins__": {}})
     except NameError:
@@ -109,7 +111,8 @@ class Call(NamedTuple):
             is_term = isinstance(node, ast.Name | ast.Call)
             return ast.unparse(node) if is_term else f"I({ast.unparse(node)})"
 
-        variables, periods, df = list(map(variable, call.args)), (), None
+        variables, df = list(map(variable, call.args)), _constant(options.get("df"))
+        periods: tuple[float | None, ...] = ()
         if kind == "offset" and len(variables) != 1:
             raise refuse("offset() takes one variable")
         if "period" in options:
@@ -117,7 +120,7 @@ class Call(NamedTuple):
             valid = all(p is None or _positive(p) for p in periods)
             if not valid or len(periods) != len(variables):
                 raise refuse("period needs a positive number, or None, for each column")
-        if "df" in options and not _positive(df := _constant(options["df"]), 1):
+        if "df" in options and not _positive(df, 1):
             raise refuse("df must be a number, at least 1")
         by = [variable(options["by"])] if "by" in options else []
         return cls(kind, variables, by, periods if any(periods) else (), df)

@@ -55,13 +55,13 @@ def _mentioned(code: object) -> list[int]:
     """The columns whose aliases occur in some text or terms."""
     return sorted({int(j) for j in _ALIAS.findall(str(code))})
 
-# %% ../../nbs/data/formulas.ipynb #a2e6aaaf
+# %% ../../nbs/data/formulas.ipynb #62f7644f
 def _is_plain(call: Call) -> bool:
     return call == Call("s", call.variables, [], (), None)
 
 
 def _read_trials(left: str) -> tuple[str, str]:
-    """The left side; or its successes and trials, if it is cbind(successes, failures)."""
+    """The left side; or for cbind(successes, failures), its successes and trials."""
     call = ast.parse(left, mode="eval").body if left.startswith("cbind(") else None
     if not isinstance(call, ast.Call) or len(call.args) != 2:
         return left, ""

@@ -15,9 +15,9 @@ from .columns import Categories
 from .tables import Schema
 from ..numerics.arrays import Array
 
-# %% ../../nbs/data/missing.ipynb #2e4149a2
+# %% ../../nbs/data/missing.ipynb #86c33b96
 def tally(values: Array) -> Array:
-    """For each column: the values missing, those present, and these times the median."""
+    """For each column: the gaps, the values present, and these times the median."""
     absent = np.isnan(values)
     present = len(values) - absent.sum(axis=0)
     medians = [
@@ -63,5 +63,7 @@ class Filling:
         for j in np.flatnonzero(self.counts):
             share = self.counts[j] / n
             labels.append(f"{raw.names[j]} missing")
-            columns.append(Categories(labels[-1], ("no", "yes"), (1 - share, share)))
+            columns.append(
+                Categories(str(labels[-1]), ("no", "yes"), (1 - share, share))
+            )
         return Schema(labels, columns, schema.labelled, schema.owner)

@@ -85,7 +85,7 @@ def _numbers(values: pd.Series, name: str) -> Array:
     known = values.name in (None, "", name)
     return Column(name if known else f"{name} ('{values.name}')").read(values)
 
-# %% ../../nbs/data/pairing.ipynb #6d5d8ee8
+# %% ../../nbs/data/pairing.ipynb #4f01ed05
 def find_outcomes(y: pd.Series) -> tuple[Hashable, ...]:
     """The two levels of a response that is text or a category; none if it is numbers.
 
@@ -163,7 +163,8 @@ def _read_response(
     y = read("The response" if "The response" in found else "y")
     if {"y", "The response"} <= found.keys() and not np.allclose(read("y"), y, 1e-6, 0):
         raise ValueError(
-            f"y differs from the formula's response, {found['The response'].name}. Pass "
+            f"y differs from the formula's response, {found['The response'].name}. "
+            "Pass "
             "that as y, or no y; to fit another y, drop the formula's left side."
         )
     return y

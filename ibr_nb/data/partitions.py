@@ -94,7 +94,7 @@ def _require_room(size: int) -> None:
     cure = "Fit to a sample of the rows, such as X.sample(frac=0.1)."
     require_memory(4 * size, "Bringing the rows from Dask into memory", cure)
 
-# %% ../../nbs/data/partitions.ipynb #3d114f59
+# %% ../../nbs/data/partitions.ipynb #a617e704
 def _pieces(data: Collection) -> list[Delayed]:
     if hasattr(data, "rechunk"):
         whole_rows = data.rechunk({1: -1}) if data.ndim == 2 else data
@@ -170,7 +170,8 @@ class DaskData:
 
     def _outcomes(self) -> tuple[Hashable, ...]:
         """Those of a yes/no response, which one partition may not show."""
-        y, statement = self.vectors[0], self.how.statement
+        y: Collection = self.vectors[0]
+        statement = self.how.statement
         if statement and statement.plain(statement.response) in self.X.columns:
             y = self.X[statement.plain(statement.response)]
         if not hasattr(y, "drop_duplicates") or y.dtype.kind in "biuf":

@@ -5,23 +5,22 @@
 # %% auto #0
 __all__ = ['Reader']
 
-# %% ../../nbs/data/reader.ipynb #7b3f2f8e
+# %% ../../nbs/data/reader.ipynb #3934998c
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import pandas as pd
 
 from .missing import Filling
 from .options import brief, warn
 from .tables import Schema, Table, as_table
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, Mask
 
 if TYPE_CHECKING:  # formulaic is slow to import
     from ibr_nb.data.formulas import Formula
 
-# %% ../../nbs/data/reader.ipynb #8e3ba34d
+# %% ../../nbs/data/reader.ipynb #03a1842e
 @dataclass(frozen=True)
 class Reader:
     """Turns tables into the columns that a model was fitted to.
@@ -38,7 +37,7 @@ class Reader:
 
     Examples
     --------
-    >>> schema = Schema.learn(pd.DataFrame({"a": [1, 2]}))
+    >>> schema = Schema.learn(as_table({"a": [1, 2]}))
     >>> Reader(schema, schema).read({"a": 5})
     array([[5.]])
     """
@@ -57,7 +56,7 @@ class Reader:
         totals: Callable[[], Array],
         formula: Callable[[Filling | None], "Formula | None"],
     ) -> Self:
-        """From the rows' `totals`, as in `tally`, and a function to learn the formula."""
+        """From the rows' `tally`, and a function that learns the formula."""
         if missing == "raise":
             made = formula(None)
             return cls(raw, made.schema if made else raw, made)
@@ -96,11 +95,11 @@ class Reader:
             answers[np.isnan(raw).any(axis=1)] = np.nan
         return answers
 
-    def unfamiliar(self, raw: Array) -> np.ndarray:
+    def unfamiliar(self, raw: Array) -> Mask:
         """Whether each row has a new level, or a gap in a column that had none."""
         complete = raw[:, self.filling.counts == 0] if self.filling else raw[:, :0]
         unseen = raw[:, list(self.raw.categories)] < 0
-        return unseen.any(axis=1) | np.isnan(complete).any(axis=1)
+        return np.asarray(np.hstack([unseen, np.isnan(complete)]).any(axis=1))
 
     def notes(self) -> list[str]:
         """The count of missing values, for a summary."""

@@ -24,7 +24,7 @@ from .training import Training
 from ..numerics.arrays import Array, Index
 from ..numerics.memory import require_memory
 
-# %% ../../nbs/data/terms.ipynb #c6e3b1c2
+# %% ../../nbs/data/terms.ipynb #f8176a6d
 def _has_values(column: Array, count: int) -> bool:
     return any(len(np.unique(part)) >= count for part in (column[:1000], column))
 
@@ -67,7 +67,6 @@ class Terms:
         if formula:
             flat |= set(formula.linear)
         if smooths := [c for c in training.clauses if c.kind == "s"]:
-            flat |= {c.columns[0] for c in training.clauses if c.kind == "linear"}
             inside = list(dict.fromkeys(j for c in smooths for j in c.columns))
             if chosen is not None and set(chosen) != set(inside):
                 raise ValueError(

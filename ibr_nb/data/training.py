@@ -5,13 +5,11 @@
 # %% auto #0
 __all__ = ['Training', 'parse_formula', 'tally_rows', 'learn_reader', 'require_weight', 'read_training']
 
-# %% ../../nbs/data/training.ipynb #440db993
+# %% ../../nbs/data/training.ipynb #c9a74d09
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
-
-import numpy as np
 
 from .clauses import Clause, keep_columns
 from .missing import Filling, tally

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['StackedModel', 'AutoIBRRegressor']
 
-# %% ../../nbs/estimators/auto.ipynb #d861488d
+# %% ../../nbs/estimators/auto.ipynb #c63582f8
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -35,7 +35,7 @@ from ..fitting.engine import check_options
 from ..fitting.evidence import Learned
 from ..fitting.families import FAMILIES
 from ..fitting.iteration import IteratedFit, cautious
-from ..fitting.refinement import MOST_RANK
+from ..fitting.refinement import fixed_rank
 from ibr_nb.fitting.stack import (
     PILOTS,
     fit_flat,
@@ -93,7 +93,7 @@ def _direction(
         b = b / np.copysign(np.linalg.norm(b) + 1e-300, b[abs(b).argmax()])
     return pd.Series(b, names[: len(b)], name="direction")
 
-# %% ../../nbs/estimators/auto.ipynb #e94adaa3
+# %% ../../nbs/estimators/auto.ipynb #1c12529b
 def _pilot_table(
     weights: pd.Series,
     errors: pd.DataFrame,
@@ -316,7 +316,7 @@ class AutoIBRRegressor(SmoothRegressor):
     def _sum_stack(
         self, training: Training, clauses: Sequence[Clause]
     ) -> tuple[SumModel, SumStack]:
-        """One plain s() is where the terms are chosen; so are categories, unless named."""
+        """Terms are chosen for one plain s(), and for categories not named."""
         names, family = self._pilot_names(), FAMILIES[self.family]
         survey = Survey.of(design := design_of(training, clauses), family)
         schema, smooths = design.terms.schema, [c for c in clauses if c.kind == "s"]
@@ -326,7 +326,7 @@ class AutoIBRRegressor(SmoothRegressor):
         }
         free = [c for c in clauses if c.columns[0] in set(schema.categories) - named]
         free += smooths if len(smooths) == 1 and smooths[0].plain else []
-        rank = {"auto": None, "exact": MOST_RANK}.get(self.rank, self.rank)
+        rank = fixed_rank(self.rank)
         assembly = Assembly(schema, survey, self.extrapolation, None, rank)
         given = assembly.sum([c for c in clauses if c not in free])
         chooser = Chooser(

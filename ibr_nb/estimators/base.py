@@ -40,7 +40,7 @@ from ..fitting.families import FAMILIES
 from ..inference.bands import Estimates
 from ..numerics.arrays import Array, Mask
 
-# %% ../../nbs/estimators/base.ipynb #de6ec0ed
+# %% ../../nbs/estimators/base.ipynb #d3d2dd1f
 _ZERO_ONE = (
     "The response is 0 or 1, and least squares may predict probabilities outside that "
     "range. family='binomial', on IBRRegressor or AutoIBRRegressor, would suit it."
@@ -359,7 +359,7 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         """A row for each smooth or random term: edf, p and p_nonlinear.
 
         `p` tests that the term is absent, and `p_nonlinear` that it is straight. With
-        `linear`, each linear column follows, a category with one test of all its levels.
+        `linear`, each linear column follows; a category has one test of all levels.
         """
         table = self._model().term_table()
         return pd.concat([table, self.model_.joint_tests()]) if linear else table
@@ -421,7 +421,7 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         return {}
 
     def _brief_coefficients(self) -> tuple[pd.DataFrame, list[str]]:
-        """The linear terms without the categories of many levels, and notes on those."""
+        """The linear terms but for categories of many levels, and notes on those."""
         model = self.model_
         held = isinstance(model.design.rows, Block) or model.design.sample.n <= 10**6
         table = (model.coefficients if held else model.own_coefficients).table()

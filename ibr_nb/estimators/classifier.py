@@ -28,7 +28,7 @@ from .report import Summary
 from ..fitting.stack import PILOTS
 from ..numerics.arrays import Array
 
-# %% ../../nbs/estimators/classifier.ipynb #36619f61
+# %% ../../nbs/estimators/classifier.ipynb #aecba61c
 class AutoIBRClassifier(ClassifierMixin, BaseEstimator):
     """Class probabilities, by iterative bias reduction from learned pilots.
 
@@ -91,7 +91,11 @@ class AutoIBRClassifier(ClassifierMixin, BaseEstimator):
         if not statement:
             return table, labels, None
         right = statement.text[statement.text.index("~") :]
-        return table.drop(columns=labels.name, errors="ignore"), labels, right
+        return (
+            pd.DataFrame(table).drop(columns=labels.name, errors="ignore"),
+            labels,
+            right,
+        )
 
     def fit(
         self,
@@ -160,12 +164,12 @@ class AutoIBRClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[probabilities.argmax(axis=1)]
 
     def score(self, X: Table, y: Vector = None, sample_weight: Vector = None) -> float:
-        """The share predicted rightly. With a formula, `y` is its response by default."""
+        """The share predicted rightly. With a formula, `y` may be left out."""
         table, labels, _ = self._labels(X, y)
         return super().score(table, labels, sample_weight)
 
     def summary(self) -> Summary:
-        """The fit in brief: for two classes that of the one fit, else a row for each."""
+        """The fit in brief: that of the one fit, or a row for each class."""
         check_is_fitted(self)
         if len(self.classes_) == 2:
             return self.estimators_[0].summary()

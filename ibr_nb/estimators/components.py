@@ -23,7 +23,7 @@ from ..inference.bands import Estimates
 from ..numerics.arrays import Array
 from ..smoothers.term import Indicator
 
-# %% ../../nbs/estimators/components.ipynb #f33bd710
+# %% ../../nbs/estimators/components.ipynb #8afcf3ad
 #: Values for some columns, by their names.
 Setting: TypeAlias = Mapping[Hashable, object] | None
 
@@ -45,7 +45,7 @@ def read_setting(schema: Schema, setting: Setting, argument: str) -> dict[int, f
 
 
 def grid_of(model: Fitted, j: int, at: int | ArrayLike) -> Array:
-    """The values `at`; or every level; or a grid of that size over the column's range."""
+    """The values `at`; or every level; or a grid of that size over the column."""
     schema = model.design.terms.schema
     if np.ndim(at):
         return schema.columns[j].read(pd.Series(at))
@@ -99,7 +99,7 @@ class Question:
         return np.r_[self.x, places], sparse.hstack([each, np.tile(-shares, (m, 1))])
 
     def ask(self, model: Fitted, variance: str) -> Estimates:
-        """The answer, averaged over training rows for the columns that are not given."""
+        """The answer, averaged over training rows for the columns not given."""
         share, sides = model.design.share(2000), [self.given]
         if self.versus is not None:
             sides.append(self.given | self.versus)
@@ -123,9 +123,9 @@ class Question:
             varied,
         )
 
-# %% ../../nbs/estimators/components.ipynb #321c9a4b
+# %% ../../nbs/estimators/components.ipynb #8cc5aedd
 def named_term(model: Fitted, name: Hashable) -> int | None:
-    """The term that has this name, or that alone reads this column and is not a plain curve."""
+    """The term of this name; or a column's only term, if a slope or levels."""
     if not isinstance(model, SumModel):
         return None
     names, schema = (
@@ -140,14 +140,16 @@ def named_term(model: Fitted, name: Hashable) -> int | None:
     term = model.terms[own[0]]
     slope = term.smooth and term.by.columns and term.smooth.columns == (j,)
     return (
-        own[0] if slope or (term.kind == "re" and term.levels.columns == (j,)) else None
+        own[0]
+        if slope or (term.kind == "re" and term.levels and term.levels.columns == (j,))
+        else None
     )
 
 
 def term_alone(
     model: SumModel, t: int, at: int | ArrayLike, variance: str
 ) -> tuple[pd.Series, Estimates]:
-    """Term `t` along its column or levels, for one unit of anything that multiplies it."""
+    """Term `t` along its column or levels, for one unit of what multiplies it."""
     term, schema = model.terms[t], model.design.terms.schema
     columns = (
         term.levels.columns
@@ -158,7 +160,8 @@ def term_alone(
         x = term.levels.keys
     elif len(columns) > 1 or (term.levels and term.smooth):
         raise ValueError(
-            f"{term.name} is not one curve: name a column, and fix the others with given=."
+            f"{term.name} is not one curve: name a column, and fix the others with "
+            "given=."
         )
     else:
         x = grid_of(model, columns[0], at)[:, None]

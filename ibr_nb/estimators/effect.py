@@ -28,7 +28,7 @@ from ..fitting.families import FAMILIES
 from ..inference.average_effects import Arms, lacks_overlap
 from ..numerics.arrays import Array, Mask
 
-# %% ../../nbs/estimators/effect.ipynb #e2986cf1
+# %% ../../nbs/estimators/effect.ipynb #01e62d62
 @dataclass(frozen=True)
 class _Study:
     """The rows of a `design`, whose column `j` is the treatment."""
@@ -73,7 +73,8 @@ class _Study:
             raise ValueError(
                 f"The effect of '{self.name}' is not identified: the other columns "
                 f"determine it ({1 - share:.2%} of its variance), so no two like rows "
-                "differ in it. Drop the columns that it was computed from or assigned by."
+                "differ in it. Drop the columns that it was computed from or "
+                "assigned by."
             )
 
     def coefficient(self, binary: bool) -> tuple[Path, Overlap]:
@@ -109,7 +110,7 @@ class _Study:
         eta[arm] = model.left_out(own)
         return model.function.mean(eta)
 
-# %% ../../nbs/estimators/effect.ipynb #8aef9820
+# %% ../../nbs/estimators/effect.ipynb #98ea6116
 def _confounders(training: Training, j: int) -> list[Clause]:
     schema = training.reader.schema
     others = [i for i in range(len(schema.labels)) if i != j]
@@ -120,8 +121,8 @@ def _confounders(training: Training, j: int) -> list[Clause]:
 
 def _read_treatment(
     training: Training, treatment: Hashable
-) -> tuple[Training, int, Sequence[Hashable]]:
-    """The data with a treatment of two values as 0 and 1, its position, and those values."""
+) -> tuple[int, Sequence[Hashable]]:
+    """The treatment's position, and its two values if it has only two."""
     reader, rows = training.reader, training.rows.gather()
     name = reader.schema.names[j := reader.schema.position(treatment, "treatment")]
     if reader.filling and (gaps := reader.filling.counts[j]):
@@ -136,11 +137,9 @@ def _read_treatment(
             f"The treatment '{name}' has the levels {brief(category.levels)}. Keep the "
             "rows of two of them, or compare it with one."
         )
-    return (
-        training,
-        j,
-        category.levels if category else values.tolist() if len(values) == 2 else (),
-    )
+    if category:
+        return j, category.levels
+    return j, values.tolist() if len(values) == 2 else ()
 
 
 def estimate_effect(
@@ -208,7 +207,7 @@ def estimate_effect(
         X = X.drop(columns=named)
     reading = None, "estimate_effect", False, time, missing, family == "binomial"
     training = read_training(X, y, sample_weight, groups, *reading)
-    training, j, levels = _read_treatment(training, treatment)
+    j, levels = _read_treatment(training, treatment)
     design = design_of(training, [*_confounders(training, j), Clause("linear", (j,))])
     rows, unit = design.rows.gather(), 1.0
     if levels:  # the treated are 1 and the others 0, and a coefficient is for one unit
@@ -221,14 +220,17 @@ def estimate_effect(
         return Effect.of_path(study.name, levels, replace(path, unit=unit), overlap)
     if not levels:
         raise ValueError(
-            f"estimand='{estimand}' needs a treatment of two values; '{study.name}' has more."
+            f"estimand='{estimand}' needs a treatment of two values; '{study.name}' "
+            "has more."
         )
     fitted, propensity = study.propensity()
     study.refuse_unless_free(study.z - fitted, rows.w, 0.1)
     if (share := lacks_overlap(study.z, fitted, estimand == "att").mean()) > 0.1:
         raise ValueError(
-            f"The {estimand.upper()} of '{study.name}' is not identified: {share:.0%} of the rows that it "
-            "averages over have almost no counterpart in the other arm. Keep the rows where the arms "
+            f"The {estimand.upper()} of '{study.name}' is not identified: "
+            f"{share:.0%} of the rows that it "
+            "averages over have almost no counterpart in the other arm. Keep the "
+            "rows where the arms "
             "overlap, or try another estimand."
         )
     control = study.predicted(study.z == 0)

@@ -22,9 +22,9 @@ from ..inference.coefficients import Coefficients, Covariance, half_width
 from ..inference.debiasing import Debiased
 from ..numerics.arrays import Array
 
-# %% ../../nbs/estimators/effect_report.ipynb #f8f86641
+# %% ../../nbs/estimators/effect_report.ipynb #3dcec7cd
 class Overlap(NamedTuple):
-    """The share of the treatment that the confounders have `explained`, and `facts` on the rest."""
+    """The share of the treatment that is `explained`, and `facts` on the rest."""
 
     explained: float
     facts: dict[str, object]
@@ -36,35 +36,35 @@ class Overlap(NamedTuple):
         left = w * (z - expected) ** 2
         explained = max(1 - left.sum() / w.sum() / np.cov(z, aweights=w, bias=True), 0)
         if not binary:
+            gap = np.sqrt(left.sum() / w.sum())
             return cls(
                 explained,
-                {
-                    "overlap": f"like rows differ in it by {np.sqrt(left.sum() / w.sum()):.3g} (sd)"
-                },
+                {"overlap": f"like rows differ in it by {gap:.3g} (sd)"},
                 expected,
             )
         spans = [
-            "{:.3f} to {:.3f}".format(*np.quantile(expected[z == arm], [0.025, 0.975]))
-            for arm in (1, 0)
+            "{:.3f} to {:.3f}".format(*np.quantile(own, [0.025, 0.975]))
+            + f" (middle 95% of {len(own):,} rows)"
+            for own in (expected[z > 0], expected[z == 0])
         ]
         middle = np.average(abs(expected - 0.5) < 0.45, weights=w)
         facts = {
             "overlap": f"{middle:.0%} of rows have a propensity of 0.05 to 0.95",
-            "propensity of the treated": f"{spans[0]} (middle 95% of {z.sum():,.0f} rows)",
-            "propensity of the others": f"{spans[1]} (middle 95% of {len(z) - z.sum():,.0f} rows)",
+            "propensity of the treated": spans[0],
+            "propensity of the others": spans[1],
         }
         return cls(explained, dict(facts), expected)
 
-# %% ../../nbs/estimators/effect_report.ipynb #4aa5f05b
+# %% ../../nbs/estimators/effect_report.ipynb #8ee1aefa
 def robustness(estimate: float, weights: Array, errors: Array) -> float:
-    """The share that a missed confounder must explain, on both sides, to remove `estimate`.
+    """The share that a hidden confounder must explain, to remove `estimate`.
 
     The estimate puts these `weights` on `errors` that have a common variance.
     """
     f2 = estimate**2 / (errors @ errors * (weights @ weights) + 1e-300)
     return float(2 * f2 / (np.sqrt(f2 * f2 + 4 * f2) + f2 + 1e-300))
 
-# %% ../../nbs/estimators/effect_report.ipynb #845c7c57
+# %% ../../nbs/estimators/effect_report.ipynb #70b0277c
 @dataclass(frozen=True)
 class Path:
     """The `outcome`'s fit, and what the confounders leave of the treatment, `left`.
@@ -77,7 +77,7 @@ class Path:
     unit: float = 1.0
 
     def at(self, factor: float) -> tuple[SumModel, Debiased]:
-        """The debiased estimate, with the variances of the smooth terms times `factor`."""
+        """The debiased estimate, with the smooths' variances times `factor`."""
         model = self.outcome
         if factor != 1:
             model = replace(model, fits=[fit.magnified(factor) for fit in model.fits])
@@ -89,7 +89,7 @@ class Path:
 
     def best(self) -> tuple[float, Debiased]:
         """Smooth less and less, while that lowers the effect's own estimated MSE."""
-        model, tried = self.outcome, {}
+        model, tried = self.outcome, dict[float, tuple[float, Debiased]]()
         z, noise = model.linear_columns(np.arange(1))[:, 0], model.noise
         eta = model.function.link(model.survey.rows.gather().X)
         expected, shared = z - self.left, eta - z * model.own_coefficients.estimate
@@ -243,9 +243,9 @@ class Effect:
         factors: ArrayLike = (1 / 1024, 1 / 256, 1 / 64, 1 / 16, 1 / 4, 1, 4, 16, 64),
         level: float = 0.95,
     ) -> pd.DataFrame:
-        """The coefficient when the variances of the outcome's smooths are times `factors`.
+        """The coefficient with the variances of the outcome's smooths times `factors`.
 
-        The columns are factor, edf, plain (without the debiasing), coef, se, lower and upper.
+        The columns are factor, edf, plain (not debiased), coef, se, lower and upper.
         """
         if self._path is None:
             raise ValueError("Only estimand='coefficient' has a path.")
@@ -272,8 +272,10 @@ class Effect:
             ends = np.exp([self.estimate, *self.conf_int()])
             facts[self.estimand[4:]] = "{:.3g} ({:.3g} to {:.3g})".format(*ends)
         note = (
-            f"To bring this estimate to zero, an unmeasured confounder would have to explain "
-            f"{self.robustness:.1%} of what is left of both the treatment and the outcome."
+            "To bring this estimate to zero, an unmeasured confounder would have "
+            "to explain "
+            f"{self.robustness:.1%} of what is left of both the treatment and the "
+            "outcome."
         )
         return Summary.build(
             f"Effect of {self.treatment}",
@@ -283,4 +285,5 @@ class Effect:
         )
 
     def __repr__(self) -> str:
-        return f"Effect({self.treatment!r}, {self.estimand} {self.estimate:.4g}, se {self.se:.3g})"
+        numbers = f"{self.estimate:.4g}, se {self.se:.3g}"
+        return f"Effect({self.treatment!r}, {self.estimand} {numbers})"

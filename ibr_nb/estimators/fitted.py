@@ -56,7 +56,7 @@ class Predicting(ABC):
     def gradient(self, values: Array) -> Array:
         """The derivative by each column; NaN for a category, and 0 if it is unused."""
 
-# %% ../../nbs/estimators/fitted.ipynb #37557a53
+# %% ../../nbs/estimators/fitted.ipynb #e665291b
 @dataclass(eq=False)
 class Fitted(ABC):
     """A function that was fitted to a `design`."""
@@ -80,6 +80,11 @@ class Fitted(ABC):
     @abstractmethod
     def df_resid(self) -> float:
         """The residual degrees of freedom."""
+
+    @property
+    def link_name(self) -> str:
+        """One of "identity", "logit" and "log"."""
+        return "identity"
 
     @property
     def df_band(self) -> float:
@@ -117,7 +122,7 @@ class Fitted(ABC):
 
     @abstractmethod
     def debias(self, which: Index, U: Array) -> Debiased:
-        """Some of the linear terms, given what the confounders leave of their columns."""
+        """Some linear terms, given what the confounders leave of their columns."""
 
     def linear_columns(self, which: Index) -> Array:
         """Those of some linear terms, at the design's rows."""
@@ -130,7 +135,7 @@ class Fitted(ABC):
 
     @cached_property
     def _targets(self) -> Index:
-        """The linear terms that are debiased: up to 40, but for categories of many levels."""
+        """The linear terms to debias: up to 40, but no category of many levels."""
         own = self.own_coefficients
         sizes = np.bincount(own.owners)[own.owners]
         ramps = np.arange(len(sizes)) >= len(sizes) - len(self.design.terms.gaps)
@@ -185,7 +190,7 @@ class Fitted(ABC):
         variance: str,
         varied: Sequence[int] | None = None,
     ) -> Estimates:
-        """`weights @ eta` at these rows. What reads no `varied` column may be left out."""
+        """`weights @ eta` at these rows; what reads no `varied` column may be 0."""
 
     @abstractmethod
     def partners(self, j: int) -> set[int]:
@@ -213,7 +218,7 @@ class Fitted(ABC):
         return self.own_coefficients.covariance.matrix[np.ix_(which, which)]
 
     def joint_tests(self) -> pd.DataFrame:
-        """For each linear column: the number of its coefficients, and p for all of them."""
+        """For each linear column: its number of coefficients, and p for them all."""
         found, names, rows = self.coefficients, self.design.terms.schema.names, {}
         for j in dict.fromkeys(found.owners.tolist()):
             which = np.flatnonzero((found.owners == j) & np.isfinite(found.estimate))
@@ -222,7 +227,7 @@ class Fitted(ABC):
                 and np.isin(which, self._targets).all()
             ):
                 V, estimate = (
-                    found.covariance.matrix[which][:, which].toarray(),
+                    csr_array(found.covariance.matrix)[which][:, which].toarray(),
                     found.estimate,
                 )
             else:

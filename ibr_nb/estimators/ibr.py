@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SMOOTHERS', 'criterion_name', 'IBRRegressor']
 
-# %% ../../nbs/estimators/ibr.ipynb #af007eab
+# %% ../../nbs/estimators/ibr.ipynb #2613871c
 from collections.abc import Hashable, Sequence
 from typing import Self
 
@@ -33,7 +33,7 @@ from ibr_nb.fitting.engine import (
 )
 from ..fitting.families import FAMILIES
 from ..fitting.iteration import IteratedFit, cautious
-from ..fitting.refinement import MOST_RANK
+from ..fitting.refinement import fixed_rank
 from ..fitting.stopping import CRITERIA, Aggregate, Criterion, Rule, Stop
 from ..fitting.sum_filter import Iteration
 from ..fitting.validation import CrossValidation, Folds, split_rows
@@ -68,7 +68,7 @@ def criterion_name(criterion: str | Criterion) -> str:
     """What tables and plots call a criterion."""
     return str(getattr(criterion, "__name__", criterion))
 
-# %% ../../nbs/estimators/ibr.ipynb #aac0ca4e
+# %% ../../nbs/estimators/ibr.ipynb #4acc0f89
 class IBRRegressor(SmoothRegressor):
     """Multivariate smoothing by iterative bias reduction.
 
@@ -282,8 +282,10 @@ class IBRRegressor(SmoothRegressor):
             or np.ndim(df)
         ):
             raise ValueError(
-                "A family, or a sum of terms, needs a spline or another PenalizedSmoother, "
-                "one df, and a criterion other than 'cv'. Leave these at their defaults."
+                "A family, or a sum of terms, needs a spline or another "
+                "PenalizedSmoother, "
+                "one df, and a criterion other than 'cv'. Leave these at their "
+                "defaults."
             )
         iteration = Iteration(
             self._rule(),
@@ -291,7 +293,7 @@ class IBRRegressor(SmoothRegressor):
             not smoother.uses_df,
         )
         pilot = None if (self.smoother, df) == ("duchon", "auto") else smoother
-        most = {"auto": None, "exact": MOST_RANK}.get(rank, rank)
+        most = fixed_rank(rank)
         return fit_clauses(
             training,
             clauses,

@@ -84,7 +84,7 @@ class Function(Predicting):
         gradient[:, list(terms.schema.categories)] = np.nan
         return gradient
 
-# %% ../../nbs/estimators/model.ipynb #375a1116
+# %% ../../nbs/estimators/model.ipynb #287932fb
 @dataclass(eq=False)
 class Model(Fitted):
     """The weighted average of `fits` to a `design`.
@@ -292,10 +292,11 @@ class Model(Fitted):
         varied: Sequence[int] | None = None,
     ) -> Estimates:
         P, columns = self.design.points(values), weights.tocsc()
-        spread = sum(
+        parts = (
             columns[:, i] @ self.spread(variance, P[i])
             for i in row_slices(len(P), 1024)
         )
+        spread = sum(parts, np.zeros(1))
         return Estimates.dense(
             weights @ self.function(values), self.design.sample.y_scale * spread
         )

@@ -72,7 +72,7 @@ def _covariance(
     )
     return noise.covariance(a, kind)
 
-# %% ../../nbs/estimators/semiparametric.ipynb #2e544d88
+# %% ../../nbs/estimators/semiparametric.ipynb #6b0758a3
 class SemiparametricRegressor(SmoothRegressor):
     """Linear effects, adjusted for a sum of smooth curves in other columns.
 
@@ -92,7 +92,8 @@ class SemiparametricRegressor(SmoothRegressor):
         "gcv" and "cv" serve prediction; "double_smoothing" and "ebbs" serve the
         coefficients; "undersmoothed" is GCV, narrowed only if that would bias them.
         "auto" is "double_smoothing" for backfitting and "undersmoothed" for Speckman's
-        method. With no linear term it is "gcv". It turns to "cv" if the errors' variances differ enough to mislead
+        method. With no linear term it is "gcv". It turns to "cv" if the errors'
+        variances differ enough to mislead
         GCV, and to "whitened", which is GCV for dependent errors, given `groups` or
         `time`. Or give one number per smooth column, in its units, or a function from
         an `AdditiveProblem` to those numbers.
@@ -110,7 +111,8 @@ class SemiparametricRegressor(SmoothRegressor):
         If one that is named is not identified, `fit` refuses; others are left out.
     covariance : {"hc3", "classical", "cluster"}, default "hc3"
         The standard errors of the coefficients. With `groups` in `fit`, "hc3"
-        becomes "cluster", which is CR2. Otherwise dependent errors use their fitted correlation.
+        becomes "cluster", which is CR2. Otherwise dependent errors use their fitted
+        correlation.
     degree : {0, 1, 2}, default 1
     kernel : {"gaussian", "epanechnikov", "quartic", "uniform", "tricube"}
         A bandwidth is the Gaussian's standard deviation, or the others' half-width.
@@ -241,18 +243,21 @@ class SemiparametricRegressor(SmoothRegressor):
         )
         model = Model(design, [fit], [1.0], fit.sigma2, curves=solved.curve_edf)
         model = model.allow_for_dependence()
-        model = replace(model, robust=_covariance(model, solved, pilot, kind))
+        model = replace(
+            model, robust=(robust := _covariance(model, solved, pilot, kind))
+        )
         errors = (
             "from the correlation" if model.correlation and kind != "cluster" else kind
         )
         covariance, notes = model.coefficients.covariance.matrix, fit.notes
         asked = _read_targets(self.targets, design) or range(min(sample.n_linear, 5))
-        for p, shift in interaction_shifts(solved, model.robust, design, asked).items():
+        for p, shift in interaction_shifts(solved, robust, design, asked).items():
             j = scaling.linear[p]
             notes = [
                 *notes,
                 f"The confounders seem to interact: allowing for that would move the "
-                f"coefficient of '{terms.linear_names[j]}' by about {shift:.1f} standard "
+                f"coefficient of '{terms.linear_names[j]}' by about {shift:.1f} "
+                "standard "
                 "errors. Use estimate_effect, which does not assume that they add up.",
             ]
             warn(notes[-1])

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SumFunction', 'SumModel', 'fit_clauses']
 
-# %% ../../nbs/estimators/sum_model.ipynb #4228f04a
+# %% ../../nbs/estimators/sum_model.ipynb #5da07d47
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -38,12 +38,12 @@ from ..numerics.blocks import Features
 from ..numerics.memory import require_memory
 from ..smoothers.penalized import PenalizedSmoother
 from ..smoothers.sum import Link
-from ..smoothers.term import Term
+from ..smoothers.term import Line, Term
 
-# %% ../../nbs/estimators/sum_model.ipynb #33f02f0d
+# %% ../../nbs/estimators/sum_model.ipynb #638357c6
 @dataclass(frozen=True)
 class SumFunction(Predicting):
-    """The weighted average of some `links`; `steps` are for each column's derivative."""
+    """The weighted average of `links`; `steps` are for the columns' derivatives."""
 
     family: Family
     links: Sequence[tuple[float, Link]]
@@ -69,7 +69,7 @@ class SumFunction(Predicting):
         slopes[:, list(self.reader.schema.categories)] = np.nan
         return slopes * self.family.slope(self.link(values))[:, None]
 
-# %% ../../nbs/estimators/sum_model.ipynb #1802e736
+# %% ../../nbs/estimators/sum_model.ipynb #0edb3f48
 def _deviances(function: SumFunction, family: Family, block: Block) -> Array:
     return np.array([family.deviance(block.y, function.link(block.X), block.w).sum()])
 
@@ -97,6 +97,10 @@ class SumModel(Fitted):
     def family(self) -> Family:
         """With its fitted parameters."""
         return self._main.family
+
+    @property
+    def link_name(self) -> str:
+        return self.family.link
 
     @property
     def terms(self) -> Sequence[Term]:
@@ -191,7 +195,8 @@ class SumModel(Fitted):
         check_choice("variance", variance, ["constant", "varying"])
         if variance == "varying" and not (self.family.free_scale and self.numeric):
             raise ValueError(
-                "variance='varying' needs a numeric column, and a family with a free scale."
+                "variance='varying' needs a numeric column, and a family with a "
+                "free scale."
             )
         each = (
             self._varying if variance == "varying" else [f.posterior for f in self.fits]
@@ -257,7 +262,7 @@ class SumModel(Fitted):
             (w, p.contrasts(values, weights, varied))
             for w, p in self._posteriors(variance)
         ]
-        mean = sum(w * own.values for w, own in found)
+        mean = sum((w * own.values for w, own in found), np.zeros(1))
         dense = [
             w**0.5 * np.c_[own.spread.dense, own.values - mean] for w, own in found
         ]
@@ -283,7 +288,8 @@ class SumModel(Fitted):
     def prediction_weights(self, values: Array) -> Array:
         if not isinstance(self.family, Gaussian) or self.fits[0].link.pilot.offsets:
             raise ValueError(
-                "A prediction is a weighted sum of y only for family='gaussian', with no offset."
+                "A prediction is a weighted sum of y only for family='gaussian', "
+                "with no offset."
             )
         require_memory(
             3 * len(values) * self.survey.n, "So many weights", "Ask for fewer."
@@ -310,7 +316,9 @@ class SumModel(Fitted):
             ]
             places.append(np.concatenate([np.empty(0, dtype=np.intp), *own]))
         scales = [
-            np.full(len(t.levels) - 2 if t.levels else 1, t.basis.scale) for t in terms
+            np.full(len(t.levels) - 2 if t.levels else 1, t.basis.scale)
+            for t in terms
+            if isinstance(t.basis, Line)
         ]
         return terms, places, 1 / np.concatenate([[], *scales])
 
@@ -391,14 +399,13 @@ class SumModel(Fitted):
 
     @property
     def intercept(self) -> float:
-        """eta where the linear columns are 0 or at their first level, and the rest add nothing."""
-        link = self.fits[0].link
-        pairs = zip(link.pilot.terms, link.pilot.places, strict=True)
-        lines = [(t.basis, p) for t, p in pairs if t.kind == "linear" and not t.levels]
-        return link.centre - sum(
-            (line.centre / line.scale - (not line.columns)) * link.beta[p].item()
-            for line, p in lines
-        )
+        """eta where the linear columns are 0 and the other terms add nothing."""
+        link, total = self.fits[0].link, self.fits[0].link.centre
+        for term, places in zip(link.pilot.terms, link.pilot.places, strict=True):
+            if term.kind == "linear" and isinstance(line := term.basis, Line):
+                at_zero = -line.centre / line.scale if line.columns else 1
+                total += at_zero * link.beta[places[0]].item()
+        return total
 
     @cached_property
     def _term_table(self) -> pd.DataFrame:

@@ -87,7 +87,7 @@ def design_of(training: Training, clauses: Sequence[Clause]) -> Design:
     others = {j for c in clauses for j in c.reads} - smooth - set(schema.categories)
     return Design.of(training, Terms(schema, sorted(smooth), sorted(others)))
 
-# %% ../../nbs/fitting/assembly.ipynb #9e6bb5e2
+# %% ../../nbs/fitting/assembly.ipynb #2272e82f
 def _keys(columns: tuple[int, ...], block: Block) -> Array:
     return distinct_rows(block.X[:, columns])
 
@@ -115,7 +115,7 @@ class Assembly:
         )
 
     def line(self, j: int, centred: bool = True, shrunk: bool = False) -> Line:
-        """Column j, scaled to a mean square of 1; or to 0 if it is centred and constant."""
+        """Column j with a mean square of 1; or 0, if it is centred and constant."""
         x = self.survey.pool[:, j]
         centre = float(x.mean()) if centred else 0.0
         flat = is_constant(x.min(), x.max()) if centred else not x.any()
@@ -187,7 +187,7 @@ class Assembly:
             self.smooth(
                 replace(template, name=f"{name}[{level}]"),
                 clause,
-                Indicator((by,), i, share),
+                Indicator(by, i, share),
                 False,
                 rank,
             )

@@ -20,7 +20,7 @@ from ..numerics.arrays import Array, Mask
 #: A frozen distribution of `scipy.stats`, which have no public type.
 Distribution = Any
 
-# %% ../../nbs/fitting/families.ipynb #d9e83a02
+# %% ../../nbs/fitting/families.ipynb #1f5d432b
 @dataclass(frozen=True)
 class Family(ABC):
     """How y varies about its mean, and how that mean is linked to the sum eta.
@@ -71,7 +71,7 @@ class Family(ABC):
         """That of a new y of weight `w`, if eta has the variance `doubt`."""
 
     def tune(self, y: Array, eta: Array, w: Array, edf: float) -> Self:
-        """The family with its own parameters fitted, beside a fit with `edf` for each row."""
+        """The family with its own parameters fitted; `edf` is the fit's, per row."""
         return self
 
     def facts(self) -> dict[str, float]:
@@ -96,13 +96,16 @@ class Gaussian(Family):
     ) -> Distribution:
         return stats.norm(eta, np.sqrt(doubt + scale / w))
 
-# %% ../../nbs/fitting/families.ipynb #2e91af79
+# %% ../../nbs/fitting/families.ipynb #7b48e5c1
 @dataclass(frozen=True)
 class Binomial(Family):
     """The share of successes in w trials."""
 
     name, link, free_scale, most = "binomial", "logit", False, 1
-    allowed = "between 0 and 1; for counts of successes, pass their share as y and the trials as sample_weight, or write cbind(successes, failures)"
+    allowed = (
+        "between 0 and 1; for counts of successes, pass their share as y and the "
+        "trials as sample_weight, or write cbind(successes, failures)"
+    )
 
     def refuses(self, y: Array) -> Mask:
         return (y < 0) | (y > 1)
@@ -155,7 +158,7 @@ class Poisson(_Positive):
     """Counts whose variance is their mean."""
 
     name, allowed, free_scale = "poisson", "0 or more", False
-    theta: ClassVar[float] = np.inf
+    theta: float = np.inf
 
     def refuses(self, y: Array) -> Mask:
         return y < 0

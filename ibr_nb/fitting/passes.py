@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Expanded', 'Working', 'Linearisation', 'Pass', 'visit']
 
-# %% ../../nbs/fitting/passes.ipynb #0de19c31
+# %% ../../nbs/fitting/passes.ipynb #af297930
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -22,7 +23,7 @@ from ..numerics.blocks import Features, Gram
 from ..numerics.memory import require_memory
 from ..smoothers.sum import HELD, Link, Sum
 
-# %% ../../nbs/fitting/passes.ipynb #fa011da8
+# %% ../../nbs/fitting/passes.ipynb #78246ded
 def _expanded(
     pilot: Sum, function: Callable[[Block, Features], Result], block: Block
 ) -> Result:
@@ -38,7 +39,7 @@ class Expanded:
     def __init__(self, rows: Rows, n: int, pilot: Sum, whole: bool = False) -> None:
         self.rows, self.pilot = rows, pilot
         self._kept: list[tuple[Block, Features]] = []
-        corner = pilot.size - np.prod(pilot.blocks)
+        corner = pilot.size - math.prod(pilot.blocks)
         require_memory(
             8 * corner * pilot.size + 3 * whole * n * pilot.dense,
             f"A model with {pilot.size:,} coefficients",

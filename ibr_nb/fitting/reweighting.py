@@ -77,7 +77,7 @@ def first_state(survey: Survey, pilot: Sum, family: Family) -> State:
     theta = hyperprior(Prior.of(pilot), scale / unit**2)[0]
     return State(family, Link(pilot, centre, np.empty((0, 1))), unit, theta, scale)
 
-# %% ../../nbs/fitting/reweighting.ipynb #89fea179
+# %% ../../nbs/fitting/reweighting.ipynb #84fdd247
 def known_scale(survey: Survey, state: State, found: Pass) -> float | None:
     """The scale for the next solution, or `None` if its own likelihood should say."""
     (weight, weighted, kish, *variances), last = found.spread, state.solution
@@ -109,7 +109,7 @@ def _leverages_and_squares(
 def noise_inflation(
     rows: Expanded, at: Linearisation, fit: Solution, evident: bool
 ) -> float:
-    """How much noisier than the average row those are that the penalised shapes lean on.
+    """How much noisier than average those rows are that the shapes lean on.
 
     It is 1 unless that is, or has been, `evident`.
     """
@@ -147,9 +147,9 @@ def _correlation(rows: Dependence, errors: Array, counted: bool) -> Correlation 
         else None
     )
 
-# %% ../../nbs/fitting/reweighting.ipynb #1e2e3ee4
+# %% ../../nbs/fitting/reweighting.ipynb #0f9d7891
 def _runaways(fit: Solution, first: Solution) -> Mask:
-    """The unpenalised coefficients, but for the intercept, that the data no longer hold."""
+    """The free coefficients, but for the intercept, that the data no longer hold."""
     variances = fit.factor.diagonal
     lost = (fit.precision == 0) & (
         variances > np.maximum(25, 10 * first.factor.diagonal)
@@ -157,14 +157,14 @@ def _runaways(fit: Solution, first: Solution) -> Mask:
     lost[0] = False
     return lost
 
-# %% ../../nbs/fitting/reweighting.ipynb #97dccd12
+# %% ../../nbs/fitting/reweighting.ipynb #07f98fe7
 def _moved(a: Correlation | None, b: Correlation | None) -> float:
     first, second = ([c.a, c.b, c.phi] if c else [0, 0, 0] for c in (a, b))
     return float(abs(np.subtract(first, second)).max())
 
 
 def _overshot(before: State, state: State, found: Pass) -> bool:
-    """Whether the step from `before` raised the penalised deviance, as `found` shows."""
+    """Whether `found` shows that the last step raised the penalised deviance."""
     if not (state.solution and state.last and before.link.pilot is state.link.pilot):
         return False
     if not before.link.beta.size or before.correlation:  # there is nothing to compare

@@ -70,7 +70,7 @@ def _side(term: Term, pool: Array, count: int) -> Basis:
     distinct = len(np.unique(pool[:, term.columns]))
     return Ripples.of(term.smooth, pool, min(count, distinct - 1))
 
-# %% ../../nbs/fitting/screening.ipynb #8742cf09
+# %% ../../nbs/fitting/screening.ipynb #215c3cd5
 def _probes(term: Term, values: Array, W: Array) -> Array:
     """A few centred, orthonormal functions of a main effect's column."""
     if term.levels:
@@ -90,7 +90,7 @@ def _probes(term: Term, values: Array, W: Array) -> Array:
 def pair_tests(
     terms: Sequence[Term], values: Array, W: Array, scores: Array
 ) -> dict[tuple[int, int], float]:
-    """For each pair of main effects, p for the `scores` showing no trace of their product."""
+    """For each pair of main effects, p for the `scores` ignoring their product."""
     probes = [_probes(term, values, W) for term in terms]
     U, edges = np.hstack(probes), np.cumsum([0, *(own.shape[1] for own in probes)])
     sums, variances = (
@@ -124,7 +124,11 @@ def screen_pairs(
     assembly: Assembly, terms: Sequence[Term], W: Array, scores: Array
 ) -> list[Term]:
     """The interactions that the share's `scores` show, while they have room."""
-    found, room, pairs = pair_tests(terms, assembly.survey.share.X, W, scores), 1000, []
+    found, room, pairs = (
+        pair_tests(terms, assembly.survey.share.X, W, scores),
+        1000,
+        list[Term](),
+    )
     for place, (a, b) in enumerate(sorted(found, key=found.__getitem__)[:30], 1):
         if found[a, b] > 0.2 * place / len(found):
             break

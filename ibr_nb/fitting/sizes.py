@@ -19,7 +19,7 @@ from ..numerics.blocks import Factor, Gram
 from ..numerics.linalg import dot
 from ..smoothers.sum import Sum
 
-# %% ../../nbs/fitting/sizes.ipynb #80d98ce7
+# %% ../../nbs/fitting/sizes.ipynb #8e83deff
 _WEAK = 2 * np.log(2.5)
 SIZE, LINE = (0.0, 6.0), (-2.0, 3.0)  # the mean and sd of each one's prior
 
@@ -58,7 +58,7 @@ class Prior:
         base, A = np.zeros(pilot.size), np.zeros((pilot.size, count, 3))
         learned, members = np.zeros((count, 3), bool), np.zeros((count, pilot.size))
         for t, (term, places) in enumerate(zip(pilot.terms, pilot.places, strict=True)):
-            logs, members[t, places] = term.basis.log_variances, 1
+            logs, members[t, places] = term.log_variances, 1
             shrunk = np.isfinite(logs)
             if term.shrunk:
                 A[places[:, ~shrunk], t, 2], learned[t, 2] = 1, not shrunk.all()
@@ -81,7 +81,7 @@ class Prior:
         )
 
     def restrain(self, runaways: Mask) -> Self:
-        """The same, with a standard deviation of 2.5 for these unpenalised coefficients."""
+        """The same, with a standard deviation of 2.5 for these coefficients."""
         return replace(self, base=np.where(runaways, _WEAK, self.base))
 
     @property
@@ -93,7 +93,7 @@ class Prior:
         """One over the variances."""
         return np.exp(np.minimum(-self.base - dot(self.A, theta[:, None])[:, 0], 80))
 
-# %% ../../nbs/fitting/sizes.ipynb #5a990d04
+# %% ../../nbs/fitting/sizes.ipynb #aaaeab05
 class Moments(NamedTuple):
     """Of a working response z on `n` rows: F' W F, F' W z as a column, and z' W z."""
 
@@ -132,7 +132,7 @@ class Solution:
         return self.misfit / max(self.moments.n - flat, 1)
 
     def cost(self, scale: float) -> float:
-        """Minus the log of the restricted likelihood, but for terms in the scale alone."""
+        """Minus the log restricted likelihood, but for terms in the scale alone."""
         volume = np.log(self.precision[self.precision > 0]).sum()
         return (self.misfit / scale + self.factor.log_det - volume) / 2
 
@@ -140,7 +140,7 @@ class Solution:
         """The same problem with another theta."""
         return Solution(self.moments, self.prior, theta)
 
-# %% ../../nbs/fitting/sizes.ipynb #61ba6b52
+# %% ../../nbs/fitting/sizes.ipynb #9b0af4e6
 class Slopes(NamedTuple):
     """The way `downhill` in the learned entries of theta, and the `curvature`."""
 
@@ -182,7 +182,7 @@ def calibrate(fit: Solution, tolerance: float = 1e-5, steps: int = 60) -> Soluti
 
 
 def roughen(fit: Solution, terms: Mask) -> Solution:
-    """The fit with two more degrees of freedom in each of these terms, if it has room."""
+    """The fit with two more degrees of freedom in each of these terms, if it can."""
     members, prior = fit.prior.members, fit.prior
     edf, room = members @ fit.edf, members @ (fit.precision < 1e30)
     targets = np.where(terms, np.minimum(edf + 2, (edf + room) / 2), np.nan)

@@ -37,7 +37,7 @@ from ..numerics.linalg import dot
 from ..numerics.memory import require_memory
 from ..smoothers.sum import Link, Sum
 
-# %% ../../nbs/fitting/sum_engine.ipynb #4ffb6bf2
+# %% ../../nbs/fitting/sum_engine.ipynb #5d498e17
 @dataclass(eq=False)
 class SumFit:
     """A sum of terms, fitted.
@@ -85,7 +85,7 @@ class SumFit:
 
     @property
     def _smoother(self) -> Posterior:
-        """That whose covariance is the matrix that turns F' W z into the coefficients."""
+        """That whose covariance turns F' W z into the coefficients."""
         whole, sd = self.posterior, self.scale**0.5
         return Posterior(
             whole.link, whole.root[:, : self.rank] / sd, whole.level_root / sd
@@ -133,7 +133,7 @@ class SumFit:
         )
 
     def left_out(self, rows: Block) -> Array:
-        """eta at some training rows, each as if left out; as it is, if they are dependent."""
+        """eta at some training rows, each as if left out, unless they are dependent."""
         eta = self.link(rows.X)
         if self.correlation:
             return eta
@@ -155,14 +155,14 @@ class SumFit:
         return Hat(root * spread, self.inner(W, spread) / root)
 
     def solve(self, moments: Array) -> Array:
-        """The coefficients that the smoother makes of each column of `moments`, F' W z."""
+        """The coefficients that it makes of each column of `moments`, F' W z."""
         own, levels = self._smoother, len(moments) - self.posterior.level_root.shape[0]
         solved = dot(own.root, dot(own.root.T, moments))
         solved[levels:] += own.level_root @ (own.level_root.T @ moments[levels:])
         return solved
 
     def smoothing(self, rows: Block, places: Index, units: Array) -> Smoothing:
-        """The fit at its training `rows`, with some coefficients, in these `units`, singled out."""
+        """The fit at its `rows`, with some coefficients, times `units`, singled out."""
         pilot, chosen = self.link.pilot, np.zeros((self.link.pilot.size, len(places)))
         chosen[places, np.arange(len(places))] = units
         fixed, features = self.link.fixed(rows.X), pilot.at(rows.X)
@@ -187,7 +187,7 @@ class SumFit:
         )
 
     def varying(self, values: Array, excess: Array) -> Posterior:
-        """The posterior if the training rows' information times variance is W + `excess`."""
+        """The posterior if each row's W times its relative variance is W + `excess`."""
         whole, own, inner = self.posterior, self._smoother, np.eye(self.rank)
         for i in row_slices(len(values), self.rank):
             spread = self.link.pilot.times(values[i], own.root)
@@ -198,7 +198,7 @@ class SumFit:
             whole.link, np.hstack([root, whole.root[:, self.rank :]]), whole.level_root
         )
 
-# %% ../../nbs/fitting/sum_engine.ipynb #44db2fad
+# %% ../../nbs/fitting/sum_engine.ipynb #6a4af6c6
 def _posterior(link: Link, root: Array, fit: Solution, scale: float) -> Posterior:
     sd = scale**0.5
     return Posterior(link, sd * root, sd * fit.factor.level_root()).with_new_levels()
@@ -223,7 +223,8 @@ def _remarks(state: State, short: list[str]) -> list[str]:
         term.name for term, places in pairs if fit.prior.restrained[places].any()
     ]:
         notes.append(
-            f"Separation: {brief(names, 5)[1:-1]} predicts some rows perfectly, so maximum "
+            f"Separation: {brief(names, 5)[1:-1]} predicts some rows perfectly, so "
+            "maximum "
             "likelihood would be infinite. A weak prior keeps the coefficients finite."
         )
     if not state.converged:
@@ -232,13 +233,15 @@ def _remarks(state: State, short: list[str]) -> list[str]:
         warn(note)
     if short:
         notes.append(
-            f"{brief(short, 5)[1:-1]} has more detail than the most shapes allowed can follow."
+            f"{brief(short, 5)[1:-1]} has more detail than the most shapes allowed "
+            "can follow."
         )
         warn(f"{notes[-1]} Fit parts of its range apart, or use period=.", BoundWarning)
     for term, places in pairs:
         if term.df and abs((edf := fit.edf[places].sum()) - term.df) > 0.01 * term.df:
             raise ValueError(
-                f"{term.name} cannot have df={term.df:g}: with these rows and the other "
+                f"{term.name} cannot have df={term.df:g}: with these rows and the "
+                "other "
                 f"terms, the nearest is {edf:.3g}."
             )
     return notes
@@ -252,7 +255,7 @@ def fit_sum(
     iteration: Iteration | None = None,
 ) -> SumFit:
     """Learn the `pilot`'s sizes and ranks, and iterate it; `sample` is the design's."""
-    iteration = replace(iteration or Iteration(Rule(["auto"])), counted=survey.counted)
+    plan = replace(iteration or Iteration(Rule(["auto"])), counted=survey.counted)
     dependence = Dependence.of(sample) if sample.dependent else None
     rows, state, short = fit_terms(survey, pilot, family, dependence)
     notes, iterated = _remarks(state, short), iterated_coefficients(pilot := rows.pilot)
@@ -262,14 +265,14 @@ def fit_sum(
 
     def iterate(fit: Solution, scale: float) -> tuple[Stop, Filtered]:
         spectrum = SumSpectrum(fit, iterated)
-        stop, filters = iteration(spectrum, scale, sample, int(lines))
+        stop, filters = plan(spectrum, scale, sample, int(lines))
         return stop, spectrum.filtered(filters)
 
     doubt = _size_doubt(state)
-    if not iteration.learned:
+    if not plan.learned:
         assert state.solution
         stop = iterate(state.solution, state.scale)[0]
-        iteration = replace(iteration, rule=replace(iteration.rule, n_iter=stop.n_iter))
+        plan = replace(plan, rule=replace(plan.rule, n_iter=stop.n_iter))
         state = Reweighting(
             rows, survey, dependence, lambda *a: iterate(*a)[1].beta
         ).run(state)
@@ -277,7 +280,7 @@ def fit_sum(
     fit = state.solution
     assert fit
     last, (beta, edf, root) = iterate(fit, state.scale)
-    stop = last if iteration.learned else stop
+    stop = last if plan.learned else stop
     frozen = replace(pilot, terms=[replace(term, grow=None) for term in pilot.terms])
     link = Link(frozen, state.link.centre, beta)
     single_trials = isinstance(family, Binomial) and not survey.trials

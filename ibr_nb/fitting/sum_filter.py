@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['iterated_coefficients', 'Filtered', 'SumSpectrum', 'Iteration']
 
-# %% ../../nbs/fitting/sum_filter.ipynb #fe966a5b
+# %% ../../nbs/fitting/sum_filter.ipynb #4a69a1f0
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +16,14 @@ from scipy.linalg import eigh
 from scipy.optimize import brentq
 
 from ..data.sample import Sample
-from .filters import FILTERS
+from .filters import FILTERS, Filter
 from .sizes import Solution
 from .stopping import Rule, Stop, stop_along, total_square
 from ..numerics.arrays import Array, Mask
 from ..numerics.linalg import dot
 from ..smoothers.sum import Sum
 
-# %% ../../nbs/fitting/sum_filter.ipynb #b5a9aea4
+# %% ../../nbs/fitting/sum_filter.ipynb #4222d8e8
 def iterated_coefficients(pilot: Sum) -> Mask:
     """Those that the filter acts on: the curved ones of smooths whose df is free."""
     chosen = np.zeros(pilot.size, dtype=bool)
@@ -33,7 +34,7 @@ def iterated_coefficients(pilot: Sum) -> Mask:
 
 
 class Filtered(NamedTuple):
-    """A fit's coefficients, each one's edf, and what takes the place of `Factor.root`."""
+    """A fit's coefficients, their edf, and what takes the place of `Factor.root`."""
 
     beta: Array
     edf: Array
@@ -101,7 +102,11 @@ class SumSpectrum:
         change = dot(modes * (np.sqrt(1 + gain) - 1), rotation.T)
         return Filtered(beta, edf, fit.factor.root + change)
 
-# %% ../../nbs/fitting/sum_filter.ipynb #af0a9735
+# %% ../../nbs/fitting/sum_filter.ipynb #24a8d623
+def _after(shrink: Filter, k: int, eigenvalues: Array) -> Array:
+    return shrink(eigenvalues, k)
+
+
 @dataclass(frozen=True)
 class Iteration:
     """How to iterate a sum's pilot; `rule` and `df` are as in `IBRRegressor`.
@@ -141,7 +146,7 @@ class Iteration:
             if rule.n_iter
             else [k for k in (1, 2, 4, 8) if k <= (rule.max_iter or k)]
         )
-        alphas = [spectrum.alpha(edf, lambda v, k=k: shrink(v, k)) for k in ks]
+        alphas = [spectrum.alpha(edf, partial(_after, shrink, k)) for k in ks]
         filters = np.array(
             [
                 shrink(spectrum.eigenvalues(a), k)
@@ -163,7 +168,7 @@ class Iteration:
     def __call__(
         self, spectrum: SumSpectrum, scale: float, sample: Sample, lines: int
     ) -> tuple[Stop, Array]:
-        """Where to stop, and the filter there; the smooths have `lines` free coefficients."""
+        """Where to stop, and the filter there; the smooths have `lines` free lines."""
         if self.learned:
             return self._sharpen(spectrum, scale, sample)
         excess = ((self.df or 1.1) - 1) * (1 + lines)

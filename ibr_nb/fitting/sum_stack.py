@@ -31,7 +31,7 @@ from ..numerics.jobs import run_all
 from ..smoothers.sum import Sum
 from ..smoothers.term import Coordinates, Term
 
-# %% ../../nbs/fitting/sum_stack.ipynb #114d77d5
+# %% ../../nbs/fitting/sum_stack.ipynb #8291e0c7
 class SumStack(NamedTuple):
     """The `fits` that have `weights`, with the sum of terms always first.
 
@@ -91,7 +91,7 @@ class Chooser:
         return tuple(j for j in self.free if j not in self.assembly.schema.categories)
 
     def joint(self, learned: Learned | None, beside: SumFit | None = None) -> SumFit:
-        """The fit with a learned kernel, or the plain one; and any terms of the fit `beside`."""
+        """The fit with a learned kernel or the plain one, and the terms `beside`."""
         assembly, clause = self.assembly, Clause("s", self.numeric)
         rank = assembly.rank or int(np.clip(12 * assembly.survey.n**0.5, 64, 1024))
         if learned:
@@ -102,11 +102,11 @@ class Chooser:
         levels = [
             main_effect(assembly, j, 0) for j in self.free if j not in self.numeric
         ]
-        levels = beside.link.pilot.terms[len(self.given.terms) :] if beside else levels
+        others = beside.link.pilot.terms[len(self.given.terms) :] if beside else levels
         with warnings.catch_warnings(
             action="ignore"
         ):  # the sum of terms has given them
-            return self.fit([*assembly.terms(clause), *levels])
+            return self.fit([*assembly.terms(clause), *others])
 
     def _learn(
         self,
@@ -150,7 +150,8 @@ class Chooser:
     ) -> SumStack:
         """Weigh the sum of terms against the pilots `names`."""
         fits = {"terms": (terms := self.sum_of_terms())}
-        rows, learned, unit = self.assembly.survey.take(self.design, subsample), {}, 1.0
+        rows, unit = self.assembly.survey.take(self.design, subsample), 1.0
+        learned: dict[str, Learned] = {}
         W, residual = terms.family.working(rows.y, eta := terms.left_out(rows), rows.w)
         errors = {"terms": np.sqrt(W) * residual}
         if 1 < len(self.numeric) < len(W) / 5:

@@ -18,9 +18,9 @@ from .dependence import Correlation, Dependence
 from .linear import Residuals
 from ..numerics.arrays import Array, Index, Mask
 
-# %% ../../nbs/inference/average_effects.ipynb #5e9ce1e2
+# %% ../../nbs/inference/average_effects.ipynb #0030e8f5
 def lacks_overlap(z: Array, propensity: Array, on_treated: bool) -> Mask:
-    """For each row that the effect averages over, whether the other arm has none like it."""
+    """Whether each row that the effect is about has none like it in the other arm."""
     low, high = propensity_limits(z)
     return (
         (propensity > high)[z > 0]
@@ -36,14 +36,14 @@ def propensity_limits(z: Array) -> tuple[float, float]:
 
 
 class Average(NamedTuple):
-    """An `estimate`, its `covariance`, and the `weights` that it puts on the `errors`."""
+    """An `estimate`, its `covariance`, and its `weights` on the `errors`."""
 
     estimate: float
     covariance: Covariance
     weights: Array
     errors: Array
 
-# %% ../../nbs/inference/average_effects.ipynb #f5dafcf2
+# %% ../../nbs/inference/average_effects.ipynb #1943d50a
 def _arm_means(arms: Array) -> Hat:
     root = arms / np.sqrt(arms.sum(axis=0))
     return Hat(root, root)
@@ -58,7 +58,7 @@ def _serial(tags: Array | None, errors: Array) -> Correlation | None:
 
 @dataclass(frozen=True)
 class Arms:
-    """Rows with outcome `y`, treatment `z` of 0 or 1, weights `w`, and any `tags` and `groups`."""
+    """Rows with an outcome `y`, a treatment `z` of 0 or 1, and weights `w`."""
 
     y: Array
     z: Array
@@ -67,7 +67,7 @@ class Arms:
     groups: Index | None = None
 
     def _covariance(self, weights: Array, errors: Array, arms: Array) -> Covariance:
-        """That of `weights @ errors`, where the errors are centred in each of the `arms`."""
+        """That of `weights @ errors`, which are centred in each of the `arms`."""
         hat, n = _arm_means(arms), len(errors)
         residuals = Residuals(errors, np.vecdot(*hat), np.ones(n))
         correlation = None if self.groups is not None else _serial(self.tags, errors)
@@ -84,7 +84,7 @@ class Arms:
     def average(
         self, propensity: Array, control: Array, treated: Array | None
     ) -> Average:
-        """The ATE, from each row's predicted outcome in each arm; with no `treated`, the ATT."""
+        """The ATE, from each arm's predicted outcomes; with no `treated`, the ATT."""
         y, z, w, p = self.y, self.z, self.w, propensity.clip(*propensity_limits(self.z))
         up, down = (
             (w * z, w * (1 - z) * p / (1 - p))

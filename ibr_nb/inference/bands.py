@@ -16,7 +16,7 @@ from .coefficients import half_width
 from ..numerics.arrays import Array, row_slices
 from ..numerics.blocks import Features
 
-# %% ../../nbs/inference/bands.ipynb #651d12e8
+# %% ../../nbs/inference/bands.ipynb #7f8de18f
 class Estimates(NamedTuple):
     """Some `values`, whose errors are `spread` times independent normals."""
 
@@ -41,7 +41,7 @@ class Estimates(NamedTuple):
         )
 
     def errors(self, size: int, df: float, rng: np.random.Generator) -> Array:
-        """`size` joint draws of the errors, (size, m), from a t on `df` degrees of freedom."""
+        """Joint draws of the errors, (size, m), from a t with this `df`."""
         dense, sparse = self.spread
         used = Features(dense, sparse[:, np.unique(sparse.indices)])
         width = dense.shape[1] + used.sparse.shape[1]
@@ -54,7 +54,7 @@ class Estimates(NamedTuple):
     def band(
         self, df: float, level: float, rougher: "Estimates | None" = None
     ) -> pd.DataFrame:
-        """The columns effect, se, lower and upper; simultaneous, given `rougher` estimates."""
+        """effect, se, lower and upper; simultaneous, given `rougher` estimates."""
         half = half_width(se := self.se, df, level)
         lower, upper = self.values - half, self.values + half
         if rougher:

@@ -20,9 +20,9 @@ from ..data.terms import Design
 from .linear import Residuals
 from ..numerics.arrays import Array, Index
 
-# %% ../../nbs/inference/coefficients.ipynb #cad344ea
+# %% ../../nbs/inference/coefficients.ipynb #98d3e9bb
 class Covariance(NamedTuple):
-    """The covariance `matrix` of estimates, and the degrees of freedom of each one's t."""
+    """The covariance `matrix` of estimates, and the degrees of freedom of each t."""
 
     matrix: Array
     df: float | Array

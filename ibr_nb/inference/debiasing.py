@@ -22,7 +22,7 @@ from .dependence import Correlation
 from .linear import Residuals
 from ..numerics.arrays import Array, Index
 
-# %% ../../nbs/inference/debiasing.ipynb #ea8e14e9
+# %% ../../nbs/inference/debiasing.ipynb #931a6fa6
 class Debiased(NamedTuple):
     """Estimates, and their `weights` on the rows.
 
@@ -78,7 +78,7 @@ class Smoothing:
     inner: Callable[[Array], Array]
 
     def debias(self, Z: Array, U: Array) -> Debiased:
-        """With `U` for what the confounders leave of `Z`. If it is Z, nothing changes."""
+        """`U` is what the confounders leave of `Z`. If it is Z, nothing changes."""
         P, M, RZ = Z.shape[1], Z - U, self.unexplained
         RM = (
             M

@@ -15,7 +15,7 @@ from ..data.sample import Sample
 from .predictor import STEPS_BACK, Domain
 from ..numerics.arrays import Array
 
-# %% ../../nbs/inference/new_ground.ipynb #b7f4e2be
+# %% ../../nbs/inference/new_ground.ipynb #fe2ee800
 _REACHES = 2.0 ** np.arange(-7, 0)  # the distances tried, as shares of the range
 
 
@@ -90,7 +90,7 @@ class NewGround:
         return near, far
 
     def floor(self, P: Array) -> Array:
-        """The least squared error at `P`: what the function does over such distances."""
+        """The least squared error at `P`: what the fit does over such distances."""
         (near, far), floor = self._ends(P), np.zeros(len(P))
         for j in self._columns:
             values, x, beyond = self._values[j], near[:, j], far[:, j] - near[:, j]

@@ -20,7 +20,7 @@ from ..numerics.blocks import Features
 from ..smoothers.sum import Link
 from ..smoothers.term import Smooth
 
-# %% ../../nbs/inference/sum_fit.ipynb #0936c69d
+# %% ../../nbs/inference/sum_fit.ipynb #02db603c
 def _curved(smooth: Smooth, beta: Array, P: Array) -> Array:
     return smooth.curved(P) @ beta[len(beta) - len(smooth.shapes.log_variances) :]
 
@@ -59,9 +59,10 @@ class Posterior:
     def contrasts(
         self, values: Array, weights: csr_array, varied: Sequence[int] | None
     ) -> Estimates:
-        """`weights @ eta`; only from the terms that read a `varied` column, if given."""
+        """`weights @ eta`; if `varied` is given, from the terms that read those."""
         pilot, columns = self.link.pilot, weights.tocsc()
-        only, dense, sparse = None if varied is None else pilot.reading(varied), 0, 0
+        only = None if varied is None else pilot.reading(varied)
+        dense, sparse = np.zeros(1), 0
         for i in row_slices(len(values), pilot.dense):
             features = pilot.features(values[i], only)
             dense, sparse = (
@@ -101,7 +102,7 @@ class Posterior:
         return np.maximum(self.variance(values), floor)
 
     def with_new_levels(self) -> "Posterior":
-        """The same, with an unseen level of a fixed category as a draw from the others."""
+        """The same, with a fixed category's new level as a draw from the others."""
         pilot, beta, root = self.link.pilot, self.link.beta.copy(), self.root.copy()
         for term, places in zip(pilot.terms, pilot.places, strict=True):
             if term.levels and (shares := term.levels.shares) is not None:

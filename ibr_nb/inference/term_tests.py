@@ -16,10 +16,10 @@ from scipy.special import betaincc, chdtrc
 from ..numerics.arrays import Array, Index
 from ..numerics.blocks import Factor, Gram
 
-# %% ../../nbs/inference/term_tests.ipynb #5f2d1549
+# %% ../../nbs/inference/term_tests.ipynb #e3b0741d
 @cache
 def _null_minima(counts: tuple[int, ...]) -> Array:
-    """Sorted draws of the least p among the sums of the first `counts` squared normals."""
+    """Sorted draws of the least p among sums of the first `counts` squares."""
     steps = np.diff(counts, prepend=0)
     sums = (
         np.random.default_rng(0).chisquare(steps, (20_000, len(steps))).cumsum(axis=1)
@@ -36,7 +36,7 @@ def least_of(p: Array, counts: tuple[int, ...]) -> float:
     if len(counts) == 1:
         return float(p[0])
     null = _null_minima(counts)
-    # Beyond the 200th draw, the ratio to the least p is carried on towards Bonferroni's.
+    # Beyond the 200th draw, the ratio to the least p moves towards Bonferroni's.
     ratio = np.interp(
         np.log(p.min() + 1e-300), np.log([1e-8, null[199]]), [len(p), 0.01 / null[199]]
     )
@@ -46,7 +46,7 @@ def least_of(p: Array, counts: tuple[int, ...]) -> float:
         else ratio * p.min()
     )
 
-# %% ../../nbs/inference/term_tests.ipynb #4edf0ad9
+# %% ../../nbs/inference/term_tests.ipynb #2c802db8
 @dataclass(frozen=True)
 class ScoreTests:
     """Tests on a working response z, from its `gram`, `cross` and `square`.
@@ -64,7 +64,7 @@ class ScoreTests:
     inflation: float
 
     def _without(self, places: Index, probes: Array) -> tuple[Array, Array, float]:
-        """With these coefficients held at 0: their score u, C times `probes`, and the misfit."""
+        """With these coefficients at 0: their scores, C `probes`, and the misfit."""
         precision, chosen = (
             self.precision.copy(),
             np.zeros((len(self.cross), probes.shape[1])),
@@ -76,7 +76,9 @@ class ScoreTests:
         covariance = (through - self.gram.times(factor.solve(through)))[places]
         return score, covariance, self.square - float(np.sum(self.cross * beta))
 
-    def _tail(self, statistic: Array, df: Array, misfit: float, free: float) -> Array:
+    def _tail(
+        self, statistic: Array | float, df: Array | float, misfit: float, free: float
+    ) -> Array:
         """The chance of a sum of `df` squares as large as `statistic`."""
         if np.isinf(free):
             return chdtrc(df, statistic / self.inflation)
@@ -86,7 +88,7 @@ class ScoreTests:
     def _adaptive(
         self, squares: Array, least: int, misfit: float, free: float
     ) -> float:
-        """From nested sums of the `squares`: of `least` of them, twice as many, and so on."""
+        """From sums of the first `least` of the `squares`, twice as many, and on."""
         most = int(min(len(squares), max(free / 2, least)))
         if not most:
             return np.nan
@@ -95,7 +97,7 @@ class ScoreTests:
         return least_of(p, tuple(counts.tolist()))
 
     def smooth(self, places: Index, lines: int, d: int) -> tuple[float, float]:
-        """p for a smooth of `d` columns, and for all but its first `lines` coefficients."""
+        """p for a smooth of `d` columns, and for all but its first `lines`."""
         score, C, misfit = self._without(places, np.eye(len(places)))
         own = self.gram.diagonal()[places] + 1e-300
         lower = cholesky((C + C.T) / 2 + np.diag(1e-9 * own), lower=True)
@@ -112,7 +114,7 @@ class ScoreTests:
         ) if lines else whole
 
     def levels(self, places: Index, first: int = 1) -> float:
-        """p for a term with a row of `places` for each level, from the `first` of each."""
+        """p for `places` with a row for each level, from the `first` of each row."""
         tested = np.tile(np.arange(places.shape[1]) < first, len(places))
         count, rng, places = int(tested.sum()), np.random.default_rng(0), places.ravel()
         probes = (

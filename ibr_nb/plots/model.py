@@ -28,7 +28,7 @@ from ..estimators.selection import ForwardSelector
 from ..inference.support import Support
 from ..numerics.arrays import Array
 
-# %% ../../nbs/plots/model.ipynb #3cbff2fb
+# %% ../../nbs/plots/model.ipynb #b558c627
 def _axes(ax: Axes | None) -> Axes:
     return ax or plt.subplots()[1]
 
@@ -98,7 +98,8 @@ def plot_slice(
     fit, band = fitted.function(rows), fitted.interval(rows, level, kind, variance)
     partial = np.interp(x, grid, fit) + shown.y - fitted.function(shown.X)
     x, grid = along(ax.xaxis, schema, j, x), along(ax.xaxis, schema, j, grid)
-    ax.plot(x, partial, ".", color="0.75", ms=3, zorder=0)
+    if fitted.link_name == "identity":  # otherwise a residual does not carry over
+        ax.plot(x, partial, ".", color="0.75", ms=3, zorder=0)
     if category:
         ax.errorbar(grid, fit, abs(band.T - fit), fmt="o", capsize=4)
     else:
@@ -119,7 +120,7 @@ def plot_surface(
 ) -> Axes:
     """Plot the fit over two numeric columns, blank where the pair has no data.
 
-    The other columns are held as in `plot_slice`. With `se`, it maps the standard error.
+    The other columns are held as in `plot_slice`. `se` maps the standard error.
 
     >>> from ibr_nb import IBRRegressor, load_ozone
     >>> model = IBRRegressor().fit(*load_ozone())
@@ -148,13 +149,13 @@ def plot_surface(
     ax.figure.colorbar(filled, ax=ax, label=literal(label))
     return ax
 
-# %% ../../nbs/plots/model.ipynb #6b725903
+# %% ../../nbs/plots/model.ipynb #e0a784a0
 def plot_residuals(
     model: SmoothRegressor, against: Hashable = None, *, ax: Axes | None = None
 ) -> Axes:
     """Plot quantile residuals against the fit, or against the column `against`.
 
-    For least squares they are the studentised ones. They should fill a band of about +-2.
+    For least squares they are studentised. They should fill a band of about +-2.
 
     >>> from ibr_nb import IBRRegressor, load_ozone
     >>> plot_residuals(IBRRegressor().fit(*load_ozone())).get_xlabel()

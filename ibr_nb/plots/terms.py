@@ -22,13 +22,10 @@ from ..estimators.sum_model import SumModel
 from .model import along, plot_surface, shown_rows
 from ..smoothers.term import Indicator
 
-# %% ../../nbs/plots/terms.ipynb #afa43541
+# %% ../../nbs/plots/terms.ipynb #49caf38c
 def _link_label(model: SmoothRegressor) -> str:
-    fitted = model.model_
-    link = fitted.family.link if isinstance(fitted, SumModel) else "identity"
-    return (
-        f"{'' if link == 'identity' else link + ' '}{fitted.design.training.response}"
-    )
+    link, response = model.model_.link_name, model.model_.design.training.response
+    return response if link == "identity" else f"{link} {response}"
 
 
 def plot_component(
@@ -94,6 +91,7 @@ def plot_component(
             literal(schema.names[j]) + ", in order of effect" * (len(curve) > 12)
         )
         if len(curve) <= 12:
+            ax.set_xlim(-0.5, len(curve) - 0.5)
             ax.set_xticks(
                 places,
                 [literal(name) for name in curve["x"]],
@@ -105,7 +103,7 @@ def plot_component(
         residuals
         and plain
         and not (term and term.by.columns)
-        and _link_label(model) == fitted.design.training.response
+        and fitted.link_name == "identity"
     ):
         shown = shown_rows(model)
         partial = (

@@ -21,20 +21,19 @@ from .learned import Warp
 from .low_rank import choose_landmarks, landmark_pool
 from .penalized import PenalizedSmoother
 
-# %% ../../nbs/smoothers/bases.ipynb #3fc01231
+# %% ../../nbs/smoothers/bases.ipynb #724b0746
 class Shapes(ABC):
-    """Functions of standardised points, from the smoothest to the roughest.
+    """Functions of standardised points, from the smoothest to the roughest."""
 
-    Attributes
-    ----------
-    log_variances : ndarray
-        Of their coefficients, but for the term's size.
-    complete : bool
-        Whether more of them would add nothing on these data.
-    """
+    @property
+    @abstractmethod
+    def log_variances(self) -> Array:
+        """Those of their coefficients, but for the term's size."""
 
-    log_variances: Array
-    complete: bool
+    @property
+    @abstractmethod
+    def complete(self) -> bool:
+        """Whether more of them would add nothing on these data."""
 
     @abstractmethod
     def __call__(self, P: Array) -> Array:
@@ -59,7 +58,7 @@ class Frequencies(Shapes):
     def complete(self) -> bool:
         return self.rank >= 2 * self.distinct
 
-# %% ../../nbs/smoothers/bases.ipynb #ca672a30
+# %% ../../nbs/smoothers/bases.ipynb #43722b06
 @dataclass(frozen=True)
 class Waves(Frequencies):
     """A line, a parabola and `rank - 2` cosines along a warped column.
@@ -77,7 +76,7 @@ class Waves(Frequencies):
         """For the standardised column `P`, of shape (n, 1)."""
         ordered = np.sort(P, axis=0)
         warp = Warp.of(ordered[np.linspace(0, len(P) - 1, 200).astype(int)])
-        distinct = 1 + np.count_nonzero(np.diff(ordered[:, 0]))
+        distinct = 1 + int(np.count_nonzero(np.diff(ordered[:, 0])))
         return cls(
             warp,
             warp(ordered[[0, -1]])[:, 0],
@@ -130,20 +129,20 @@ class Harmonics(Frequencies):
     def log_variances(self) -> Array:
         return -4 * np.log(np.arange(2, self.rank // 2 * 2 + 2) // 2)
 
-# %% ../../nbs/smoothers/bases.ipynb #732d2746
+# %% ../../nbs/smoothers/bases.ipynb #c1d193a1
 @dataclass(frozen=True)
 class Modes(Shapes):
     """The principal components of a pilot's kernel at the `landmarks`.
 
-    `leading` is the log of the first one's variance under the kernel itself.
+    `logs` are those of their variances under the kernel itself, and `exact` says that
+    the landmarks leave nothing out.
     """
 
     pilot: PenalizedSmoother
     landmarks: Array
     mix: Array
-    log_variances: Array
-    leading: float
-    complete: bool
+    logs: Array
+    exact: bool
 
     @classmethod
     def of(cls, sample: Sample, rank: int, pilot: PenalizedSmoother) -> Self:
@@ -160,9 +159,21 @@ class Modes(Shapes):
             dot(mix, vectors[:, kept] / values[kept] ** 0.5),
             np.log(values[kept]),
         )
-        leading = logs[0] if len(logs) else 0.0
         complete = marks.complete or len(marks.points) >= len(pool)
-        return cls(pilot, marks.points, mix, logs - leading, leading, complete)
+        return cls(pilot, marks.points, mix, logs, complete)
+
+    @property
+    def leading(self) -> float:
+        """The log of the first one's variance."""
+        return float(self.logs[:1].sum())
+
+    @cached_property
+    def log_variances(self) -> Array:
+        return self.logs - self.leading
+
+    @property
+    def complete(self) -> bool:
+        return self.exact
 
     def line(self, P: Array) -> Array:
         return self.pilot.null_space(P)[:, 1:]

@@ -19,7 +19,7 @@ from ..numerics.arrays import Array, Index, by_blocks, row_slices
 from ..numerics.blocks import Features
 from .term import Term
 
-# %% ../../nbs/smoothers/sum.ipynb #000fe6b5
+# %% ../../nbs/smoothers/sum.ipynb #324c26bb
 HELD = 2**25  # the most features that are kept in memory: 256 MB
 
 
@@ -56,7 +56,7 @@ class Sum:
 
     @cached_property
     def places(self) -> list[Index]:
-        """For each term, the positions of its coefficients, with a row for each level."""
+        """The positions of each term's coefficients, with a row for each level."""
         places, start, (L, b) = {}, 0, self.blocks
         rest = [t for t in range(len(self.terms)) if t not in self._last]
         for t in sorted(rest, key=lambda t: self.terms[t].levels is not None):
@@ -81,7 +81,7 @@ class Sum:
         return sum(_width(term) for term in self.terms if not term.levels)
 
     def features(self, values: Array, only: Container[int] | None = None) -> Features:
-        """The design at these rows; zero but for the terms in `only`, if that is given."""
+        """The design at these rows; given `only` some terms, the rest are zero."""
         m, dense = len(values), np.zeros((self.dense, len(values)))
         entries, where = [np.empty((m, 0))], [np.empty((m, 0), dtype=np.intp)]
         for t, (term, places) in enumerate(zip(self.terms, self.places, strict=True)):
@@ -138,10 +138,10 @@ class Streamed(NamedTuple):
             np.add, (self.pilot.features(self.values[i]).collect(Y[i]) for i in parts)
         )
 
-# %% ../../nbs/smoothers/sum.ipynb #9701417e
+# %% ../../nbs/smoothers/sum.ipynb #e178eaf2
 @dataclass(frozen=True)
 class Link:
-    """eta as a function of the rows: `centre`, the offsets, and the terms times `beta`."""
+    """eta at any rows: `centre`, the offsets, and the terms times `beta`."""
 
     pilot: Sum
     centre: float

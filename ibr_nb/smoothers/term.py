@@ -24,20 +24,19 @@ from .bases import Harmonics, Modes, Shapes, Waves
 from .penalized import PenalizedSmoother
 from .spline import DuchonSpline
 
-# %% ../../nbs/smoothers/term.ipynb #d44cee3a
+# %% ../../nbs/smoothers/term.ipynb #046bb693
 class Basis(ABC):
-    """Features of the model's columns.
+    """Features of the model's columns."""
 
-    Attributes
-    ----------
-    columns : tuple of int
-        The columns that it reads.
-    log_variances : ndarray
-        Of the coefficients, but for the term's size; infinite where unpenalised.
-    """
+    @property
+    @abstractmethod
+    def columns(self) -> tuple[int, ...]:
+        """Those that it reads."""
 
-    columns: tuple[int, ...]
-    log_variances: Array
+    @property
+    @abstractmethod
+    def log_variances(self) -> Array:
+        """Of the coefficients, but for the term's size; infinite if unpenalised."""
 
     @abstractmethod
     def __call__(self, values: Array) -> Array:
@@ -71,10 +70,17 @@ class Line(Basis):
 class Indicator(Basis):
     """1 for one `level` of a category; for an unseen level, its `share`."""
 
-    columns: tuple[int]
+    column: int
     level: int
     share: float
-    log_variances = np.zeros(1)
+
+    @property
+    def columns(self) -> tuple[int, ...]:
+        return (self.column,)
+
+    @property
+    def log_variances(self) -> Array:
+        return np.zeros(1)
 
     def __call__(self, values: Array) -> Array:
         codes = values[:, self.columns]
@@ -100,10 +106,10 @@ class Pair(Basis):
     def log_variances(self) -> Array:
         return np.add.outer(self.first.log_variances, self.second.log_variances).ravel()
 
-# %% ../../nbs/smoothers/term.ipynb #748901e8
+# %% ../../nbs/smoothers/term.ipynb #235dd879
 @dataclass(frozen=True)
 class Coordinates:
-    """Some `columns` with their `gaps` closed, and each cyclic one as a point on a circle."""
+    """Some `columns` with `gaps` closed, and cyclic ones as points on a circle."""
 
     columns: tuple[int, ...]
     periods: Sequence[float | None]
@@ -140,7 +146,7 @@ class Coordinates:
 
 @dataclass(frozen=True)
 class Smooth(Basis):
-    """A line and curved `shapes`, both centred, that carry on plausibly beyond the data.
+    """A centred line and centred `shapes`, which carry on beyond the data.
 
     `sample` holds the coordinates of some training rows, and `fit` the least-squares
     coefficients of [line, shapes] on the constant and of the shapes on the line. If
@@ -218,7 +224,7 @@ def smooth_basis(
     centre = np.vstack([line.T, *coordinates.ramps(pool)]).mean(axis=1)
     return Smooth(coordinates, sample, domain, shapes, fit, centre, whole)
 
-# %% ../../nbs/smoothers/term.ipynb #36c7575b
+# %% ../../nbs/smoothers/term.ipynb #5f2d50ff
 def _hashes(keys: Array) -> np.ndarray:
     return row_hash(np.ascontiguousarray(keys + 0.0).view(np.int64))
 
@@ -268,6 +274,8 @@ class Term:
         Whether even its line is penalised, with a size of its own.
     decay : (float, float)
         The mean and sd of the prior on the power that its variances are raised to.
+    knee : int
+        The shapes before this one all have its variance.
     rank : int
         That which `grow` was last given.
     grow : callable, optional
@@ -282,6 +290,7 @@ class Term:
     log_size: float | None = None
     shrunk: bool = False
     decay: tuple[float, float] = (1.2, 0.2)
+    knee: int = 0
     rank: int = 0
     grow: Callable[[int], "Term"] | None = None
 
@@ -289,6 +298,17 @@ class Term:
     def columns(self) -> tuple[int, ...]:
         """All the columns that it reads."""
         return self.basis.columns + (self.levels.columns if self.levels else ())
+
+    @property
+    def log_variances(self) -> Array:
+        """Those of its basis, with the knee."""
+        logs = self.basis.log_variances
+        shrunk = np.isfinite(logs)
+        return (
+            np.where(shrunk, np.minimum(logs - logs[shrunk][self.knee], 0), logs)
+            if self.knee
+            else logs
+        )
 
     @property
     def smooth(self) -> Smooth | None:
