@@ -211,6 +211,12 @@ def test_a_treatment_of_two_values_in_any_form():
         )
 
 
+def test_many_idle_confounders_do_not_explain_the_treatment():
+    X = np.random.default_rng(8).normal(size=(100, 61))
+    found = estimate_effect(X[:, :60], X[:, 0] + X[:, 1] + X[:, 60], 0)
+    assert abs(found.estimate - 1) < 2.5 * found.se < 0.5 and found.explained < 0.2
+
+
 def test_a_table_as_it_comes():
     X, y = confounded(500, binary=True)
     rng = np.random.default_rng(4)

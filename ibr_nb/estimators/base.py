@@ -40,7 +40,7 @@ from ..fitting.families import FAMILIES
 from ..inference.bands import Estimates
 from ..numerics.arrays import Array, Mask
 
-# %% ../../nbs/estimators/base.ipynb #d3d2dd1f
+# %% ../../nbs/estimators/base.ipynb #cb62f6dc
 _ZERO_ONE = (
     "The response is 0 or 1, and least squares may predict probabilities outside that "
     "range. family='binomial', on IBRRegressor or AutoIBRRegressor, would suit it."
@@ -317,6 +317,10 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         """
         model = self._model()
         schema, asked = model.design.terms.schema, (given, versus, reference)
+        if not isinstance(model, SumModel) and column not in schema.names:
+            column = {f"s({name})": name for name in schema.names}.get(
+                str(column), column
+            )
         if (
             not derivative
             and asked == (None,) * 3

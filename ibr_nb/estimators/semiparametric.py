@@ -72,7 +72,7 @@ def _covariance(
     )
     return noise.covariance(a, kind)
 
-# %% ../../nbs/estimators/semiparametric.ipynb #6b0758a3
+# %% ../../nbs/estimators/semiparametric.ipynb #89c86e9c
 class SemiparametricRegressor(SmoothRegressor):
     """Linear effects, adjusted for a sum of smooth curves in other columns.
 
@@ -93,10 +93,9 @@ class SemiparametricRegressor(SmoothRegressor):
         coefficients; "undersmoothed" is GCV, narrowed only if that would bias them.
         "auto" is "double_smoothing" for backfitting and "undersmoothed" for Speckman's
         method. With no linear term it is "gcv". It turns to "cv" if the errors'
-        variances differ enough to mislead
-        GCV, and to "whitened", which is GCV for dependent errors, given `groups` or
-        `time`. Or give one number per smooth column, in its units, or a function from
-        an `AdditiveProblem` to those numbers.
+        variances differ enough to mislead GCV, and to "whitened", which is GCV for
+        dependent errors, given `groups` or `time`. Or give one number per smooth
+        column, in its units, or a function from an `AdditiveProblem` to those numbers.
         A window's standard deviation is never below half the distance to the third
         nearest row.
     formula : str, optional

@@ -69,7 +69,7 @@ class SumFunction(Predicting):
         slopes[:, list(self.reader.schema.categories)] = np.nan
         return slopes * self.family.slope(self.link(values))[:, None]
 
-# %% ../../nbs/estimators/sum_model.ipynb #0edb3f48
+# %% ../../nbs/estimators/sum_model.ipynb #4a9f00aa
 def _deviances(function: SumFunction, family: Family, block: Block) -> Array:
     return np.array([family.deviance(block.y, function.link(block.X), block.w).sum()])
 
@@ -162,19 +162,13 @@ class SumModel(Fitted):
 
     def normal_scores(self) -> Array:
         rows, eta = self._rows, self.function.link(self._rows.X)
-        law = self.family.distribution(eta, 0 * eta, self.dispersion, rows.w)
-        if self.family.free_scale:
-            below = law.cdf(rows.y)
-        else:  # a count is spread evenly over its step
-            counts = np.rint(rows.y * (rows.w if self.survey.trials else 1))
-            law = self.family.distribution(
-                eta,
-                0 * eta,
-                self.dispersion,
-                rows.w if self.survey.trials else rows.w**0,
-            )
-            place = row_hash(np.c_[np.argsort(np.argsort(eta + rows.y))]) / 2**64
-            below = law.cdf(counts - 1) + place * law.pmf(counts)
+        counted = not self.family.free_scale
+        w = rows.w if self.survey.trials or not counted else np.ones(len(eta))
+        law = self.family.distribution(eta, 0 * eta, self.dispersion, w)
+        below = law.cdf(y := np.rint(rows.y * w) if counted else rows.y)
+        if counted:  # a count is spread evenly over its step
+            ranks = np.argsort(np.argsort(eta + rows.y))
+            below -= row_hash(ranks[:, None]) / 2**64 * law.pmf(y)
         return ndtri(below.clip(1e-15, 1 - 1e-15)) / np.sqrt(self.residuals.free)
 
     @cached_property

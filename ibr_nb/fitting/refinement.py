@@ -24,7 +24,7 @@ from ..smoothers.bases import Frequencies
 from ..smoothers.sum import Sum
 from ..smoothers.term import Term
 
-# %% ../../nbs/fitting/refinement.ipynb #184c2a9c
+# %% ../../nbs/fitting/refinement.ipynb #f9f61564
 MOST_RANK = 2048
 
 
@@ -75,7 +75,8 @@ def wanted_ranks(rows: Expanded, state: State) -> dict[int, tuple[int, int]]:
             if is_cramped(edf[np.isfinite(term.basis.log_variances)]):
                 wanted[t] = 2 * term.rank, 0
             if isinstance(shapes, Frequencies) and not (term.levels or term.df):
-                curves[t] = int(max(2 * edf.sum(), 1.25 * term.knee)), shapes.distinct
+                reach = max(2 * edf.sum(), 1.25 * term.knee)
+                curves[t] = int(reach) + 1, shapes.distinct
     at, terms = (
         Linearisation(pilot, state.family, state.link),
         [pilot.terms[t] for t in curves],

@@ -26,7 +26,7 @@ from ..numerics.jobs import progress
 from ..numerics.linalg import inverse_root
 from ..smoothers.sum import Link, Sum
 
-# %% ../../nbs/fitting/reweighting.ipynb #487854ab
+# %% ../../nbs/fitting/reweighting.ipynb #d5a6224a
 @dataclass(frozen=True)
 class State:
     """How far the fitting has come.
@@ -75,6 +75,8 @@ def first_state(survey: Survey, pilot: Sum, family: Family) -> State:
     family = family.tune(share.y, centre + offset, share.w, 0)
     scale = 1.0 if survey.counted else unit**2 / 3
     theta = hyperprior(Prior.of(pilot), scale / unit**2)[0]
+    # A term that is expected to be idle starts where its signal could still show.
+    theta -= np.outer([term.expected for term in pilot.terms], [0.5, 0, 0.5]).ravel()
     return State(family, Link(pilot, centre, np.empty((0, 1))), unit, theta, scale)
 
 # %% ../../nbs/fitting/reweighting.ipynb #84fdd247

@@ -22,13 +22,16 @@ from ..numerics.linalg import dot, orthonormalizer
 from ..smoothers.bases import Waves
 from ..smoothers.term import Basis, Line, Pair, Smooth, Term
 
-# %% ../../nbs/fitting/screening.ipynb #28f529bb
-def main_effect(assembly: Assembly, j: int, rank: int) -> Term:
-    """A term for column `j` alone, all of which is shrunk."""
+# %% ../../nbs/fitting/screening.ipynb #3b12c452
+def main_effect(assembly: Assembly, j: int, rank: int, crowded: bool = False) -> Term:
+    """A term for column `j` alone, all shrunk; if `crowded`, expected to be idle."""
     name = assembly.schema.names[j]
     if j in assembly.schema.categories:
         return assembly.terms(Clause("re", (j,)))[0]
-    template = Term(f"s({name})", "s", Line(), shrunk=True, decay=(1.1, 0.3))
+    expected = -2 * np.log(assembly.survey.n) * crowded
+    template = Term(
+        f"s({name})", "s", Line(), shrunk=True, decay=(1.1, 0.3), expected=expected
+    )
     if len(np.unique(assembly.survey.pool[:, j])) < 3:
         return replace(template, basis=assembly.line(j, shrunk=True))
     return assembly.smooth(template, Clause("s", (j,)), None, False, rank)

@@ -19,7 +19,7 @@ from ..numerics.blocks import Factor, Gram
 from ..numerics.linalg import dot
 from ..smoothers.sum import Sum
 
-# %% ../../nbs/fitting/sizes.ipynb #8e83deff
+# %% ../../nbs/fitting/sizes.ipynb #85dc5873
 _WEAK = 2 * np.log(2.5)
 SIZE, LINE = (0.0, 6.0), (-2.0, 3.0)  # the mean and sd of each one's prior
 
@@ -76,6 +76,9 @@ class Prior:
         hyper = np.array(
             [own for term in pilot.terms for own in (SIZE, term.decay, LINE)]
         )
+        hyper[:, 0] += np.outer(
+            [term.expected for term in pilot.terms], [1, 0, 1]
+        ).ravel()
         return cls(
             base, A.reshape(pilot.size, -1), learned.ravel(), members, targets, hyper.T
         )

@@ -31,7 +31,7 @@ from ..numerics.jobs import run_all
 from ..smoothers.sum import Sum
 from ..smoothers.term import Coordinates, Term
 
-# %% ../../nbs/fitting/sum_stack.ipynb #8291e0c7
+# %% ../../nbs/fitting/sum_stack.ipynb #24ce6180
 class SumStack(NamedTuple):
     """The `fits` that have `weights`, with the sum of terms always first.
 
@@ -75,7 +75,8 @@ class Chooser:
             int(np.clip(600 / max(len(self.free), 1), 6, 20)),
             self.assembly.survey.share,
         )
-        mains = [main_effect(self.assembly, j, rank) for j in self.free]
+        crowded = self.assembly.survey.n < 10 * len(self.free)
+        mains = [main_effect(self.assembly, j, rank, crowded) for j in self.free]
         pilot = replace(self.given, terms=[*self.given.terms, *mains])
         if len(mains) < 2:
             return self.fit(mains)

@@ -115,7 +115,7 @@ class Dependence:
 def _log_mean_square(u: Array) -> float:
     return float(np.log(np.mean(u * u) + 1e-14))
 
-# %% ../../nbs/inference/dependence.ipynb #985cd051
+# %% ../../nbs/inference/dependence.ipynb #fb65c6e2
 @dataclass(frozen=True)
 class Correlation:
     """The errors' correlation matrix: the shares `a` and `b`, and the AR(1)'s `phi`.
@@ -163,7 +163,7 @@ class Correlation:
 
     @cached_property
     def _factored(self) -> tuple[Array, Array, Array]:
-        """The tridiagonal factor, its solve for a group's part, and that part's gain."""
+        """The tridiagonal factor, its solve for a group's part, and its gain."""
         r, noise = self._carried, max(1 - self.a - self.b, 0) / self.rows.sizes
         diagonal = self.a * (1 - r * r) + noise + r * r * np.roll(noise, 1)
         factor = cholesky_banded([-r * np.roll(noise, 1), diagonal])

@@ -224,7 +224,7 @@ def smooth_basis(
     centre = np.vstack([line.T, *coordinates.ramps(pool)]).mean(axis=1)
     return Smooth(coordinates, sample, domain, shapes, fit, centre, whole)
 
-# %% ../../nbs/smoothers/term.ipynb #5f2d50ff
+# %% ../../nbs/smoothers/term.ipynb #d28af1c2
 def _hashes(keys: Array) -> np.ndarray:
     return row_hash(np.ascontiguousarray(keys + 0.0).view(np.int64))
 
@@ -274,6 +274,8 @@ class Term:
         Whether even its line is penalised, with a size of its own.
     decay : (float, float)
         The mean and sd of the prior on the power that its variances are raised to.
+    expected : float
+        Added to the prior means of its log sizes.
     knee : int
         The shapes before this one all have its variance.
     rank : int
@@ -290,6 +292,7 @@ class Term:
     log_size: float | None = None
     shrunk: bool = False
     decay: tuple[float, float] = (1.2, 0.2)
+    expected: float = 0.0
     knee: int = 0
     rank: int = 0
     grow: Callable[[int], "Term"] | None = None
