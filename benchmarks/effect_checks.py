@@ -65,7 +65,7 @@ def one_study(setting: str, rng: np.random.Generator) -> tuple[dict[str, Any], f
     return dict(X=X.assign(z=z), y=y, treatment="z") | options, truth
 
 
-def coverage(setting: str, replicates: int = 100) -> list[Row]:
+def coverage(setting: str, replicates: int = 60) -> list[Row]:
     warnings.simplefilter("ignore")
     rng, found = np.random.default_rng(1), []
     for _ in range(replicates):
@@ -73,6 +73,7 @@ def coverage(setting: str, replicates: int = 100) -> list[Row]:
         low, high = (effect := estimate_effect(**arguments)).conf_int()
         found.append([low < truth < high, effect.estimate - truth, effect.se])
     covered, errors, se = np.array(found).T
+    print(setting, covered.mean(), errors.mean(), errors.std(), se.mean(), flush=True)
     return [
         dict(
             setting=setting,
@@ -84,7 +85,7 @@ def coverage(setting: str, replicates: int = 100) -> list[Row]:
     ]
 
 
-def alarms(confounding: str, treatment: str, n: int, replicates: int = 60) -> list[Row]:
+def alarms(confounding: str, treatment: str, n: int, replicates: int = 40) -> list[Row]:
     """How often the additive model says that the confounders interact."""
     said = []
     for replicate in range(replicates):

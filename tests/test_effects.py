@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
+from scipy.signal import lfilter
 from scipy.special import expit
 
 from ibr_nb import (
@@ -215,6 +216,16 @@ def test_many_idle_confounders_do_not_explain_the_treatment():
     X = np.random.default_rng(8).normal(size=(100, 61))
     found = estimate_effect(X[:, :60], X[:, 0] + X[:, 1] + X[:, 60], 0)
     assert abs(found.estimate - 1) < 2.5 * found.se < 0.5 and found.explained < 0.2
+
+
+def test_serial_noise_in_the_treatment_is_not_explained_away():
+    rng = np.random.default_rng(1)
+    for _ in range(3):
+        (a, b), t = rng.normal(size=(2, 300)), np.arange(300)
+        u, noise = lfilter([0.51**0.5], [1, -0.7], rng.normal(size=(2, 300)))
+        X = pd.DataFrame(dict(z=np.tanh(a * b) + u, a=a, b=b, t=t))
+        found = estimate_effect(X, X.z + np.tanh(a * b) + noise, "z", time="t")
+        assert found.explained < 0.5 and abs(found.estimate - 1) < 3 * found.se < 0.3
 
 
 def test_a_table_as_it_comes():

@@ -362,6 +362,17 @@ def test_dependence_governs_smoothness_and_bands(family, declared):
     assert np.mean(found, axis=0)[0] > 0.86 and np.mean(found, axis=0)[1] < 12
 
 
+def test_undeclared_dependence_is_named_and_a_season_is_not():
+    rng, t = np.random.default_rng(11), np.arange(500.0)
+    data = pd.DataFrame(dict(t=t, x=rng.random(500)))
+    serial = lfilter([0.4], [1, -0.7], rng.normal(size=500))
+    with pytest.warns(UserWarning, match="time='t'"):
+        from_formula("y ~ s(t) + s(x)", data.assign(y=np.exp(serial)), family="gamma")
+    with warnings.catch_warnings(action="error"):
+        counts = rng.poisson(np.exp(2 + np.sin(t / 12)))
+        from_formula("y ~ s(t) + s(x)", data.assign(y=counts), family="poisson")
+
+
 def test_null_terms_are_rejected_at_the_stated_rate():
     rng, p = np.random.default_rng(8), []
     for _ in range(120):

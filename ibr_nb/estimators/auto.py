@@ -93,7 +93,7 @@ def _direction(
         b = b / np.copysign(np.linalg.norm(b) + 1e-300, b[abs(b).argmax()])
     return pd.Series(b, names[: len(b)], name="direction")
 
-# %% ../../nbs/estimators/auto.ipynb #1c12529b
+# %% ../../nbs/estimators/auto.ipynb #fd56ea13
 def _pilot_table(
     weights: pd.Series,
     errors: pd.DataFrame,
@@ -344,6 +344,7 @@ class AutoIBRRegressor(SmoothRegressor):
         return self._sum_stack(training, clauses)[0]
 
     def _commit_sum(self, model: SumModel, stack: SumStack) -> Self:
+        model.check_serial()
         fits, weights, errors, learned = stack
         evidence = pd.Series(
             {name: one.evidence for name, one in learned.items()}, dtype=float

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['estimate_effect']
 
-# %% ../../nbs/estimators/effect.ipynb #ea61a33e
+# %% ../../nbs/estimators/effect.ipynb #616ef6f5
 import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -25,10 +25,10 @@ from .effect_report import Effect, Overlap, Path
 from .sum_model import SumModel
 from ..fitting.assembly import design_of
 from ..fitting.families import FAMILIES
-from ..inference.average_effects import Arms, lacks_overlap
+from ..inference.average_effects import Arms, Average, lacks_overlap
 from ..numerics.arrays import Array, Mask
 
-# %% ../../nbs/estimators/effect.ipynb #01e62d62
+# %% ../../nbs/estimators/effect.ipynb #f5f2f19b
 @dataclass(frozen=True)
 class _Study:
     """The rows of a `design`, whose column `j` is the treatment."""
@@ -110,13 +110,41 @@ class _Study:
         eta[arm] = model.left_out(own)
         return model.function.mean(eta)
 
-# %% ../../nbs/estimators/effect.ipynb #98ea6116
+    def average(self, estimand: str) -> tuple[Average, Overlap]:
+        """The "ate" or the "att", by way of the propensity and each arm's fit."""
+        rows, z, (fitted, propensity) = self.rows, self.z, self.propensity()
+        self.refuse_unless_free(z - fitted, rows.w, 0.1)
+        if (share := lacks_overlap(z, fitted, estimand == "att").mean()) > 0.1:
+            raise ValueError(
+                f"The {estimand.upper()} of '{self.name}' is not identified: "
+                f"{share:.0%} of the rows that it averages over have almost no "
+                "counterpart in the other arm. Keep the rows where the arms overlap, "
+                "or try another estimand."
+            )
+        treated = self.predicted(z == 1) if estimand == "ate" else None
+        arms = Arms(rows.y, z, rows.w, rows.tags, self.design.groups)
+        found = arms.average(propensity, self.predicted(z == 0), treated)
+        return found, Overlap.of(z, propensity, rows.w, binary=True)
+
+# %% ../../nbs/estimators/effect.ipynb #ddd0d969
 def _confounders(training: Training, j: int) -> list[Clause]:
     schema = training.reader.schema
     others = [i for i in range(len(schema.labels)) if i != j]
     numeric = tuple(i for i in others if i not in schema.categories)
     levels = [Clause("linear", (i,)) for i in others if i in schema.categories]
     return [Clause("s", numeric)] * bool(numeric) + levels
+
+
+def _take_out(X: Table, vectors: list[Vector]) -> tuple[Table, list[Vector]]:
+    """The table without any columns that the `vectors` name, and their values."""
+    if not (named := [v for v in vectors if isinstance(v, str)]):
+        return X, vectors
+    table = pd.DataFrame(as_table(X))
+    for name in named:
+        check_choice("y, groups or sample_weight, if a name,", name, table.columns)
+    return table.drop(columns=named), [
+        table[v] if isinstance(v, str) else v for v in vectors
+    ]
 
 
 def _read_treatment(
@@ -196,15 +224,7 @@ def estimate_effect(
     """
     check_choice("family", family, FAMILIES)
     check_choice("estimand", estimand, ["coefficient", "ate", "att"])
-    named = [v for v in (y, groups, sample_weight) if isinstance(v, str)]
-    if named:
-        X = pd.DataFrame(as_table(X))
-        for name in named:
-            check_choice("y, groups or sample_weight, if a name,", name, X.columns)
-        y, groups, sample_weight = (
-            X[v] if isinstance(v, str) else v for v in (y, groups, sample_weight)
-        )
-        X = X.drop(columns=named)
+    X, (y, groups, sample_weight) = _take_out(X, [y, groups, sample_weight])
     reading = None, "estimate_effect", False, time, missing, family == "binomial"
     training = read_training(X, y, sample_weight, groups, *reading)
     j, levels = _read_treatment(training, treatment)
@@ -223,20 +243,5 @@ def estimate_effect(
             f"estimand='{estimand}' needs a treatment of two values; '{study.name}' "
             "has more."
         )
-    fitted, propensity = study.propensity()
-    study.refuse_unless_free(study.z - fitted, rows.w, 0.1)
-    if (share := lacks_overlap(study.z, fitted, estimand == "att").mean()) > 0.1:
-        raise ValueError(
-            f"The {estimand.upper()} of '{study.name}' is not identified: "
-            f"{share:.0%} of the rows that it "
-            "averages over have almost no counterpart in the other arm. Keep the "
-            "rows where the arms "
-            "overlap, or try another estimand."
-        )
-    control = study.predicted(study.z == 0)
-    treated = study.predicted(study.z == 1) if estimand == "ate" else None
-    found = Arms(rows.y, study.z, rows.w, rows.tags, design.groups).average(
-        propensity, control, treated
-    )
-    overlap = Overlap.of(study.z, propensity, rows.w, binary=True)
+    found, overlap = study.average(estimand)
     return Effect.of_average(study.name, levels, estimand, found, overlap, design)

@@ -68,7 +68,7 @@ def criterion_name(criterion: str | Criterion) -> str:
     """What tables and plots call a criterion."""
     return str(getattr(criterion, "__name__", criterion))
 
-# %% ../../nbs/estimators/ibr.ipynb #4acc0f89
+# %% ../../nbs/estimators/ibr.ipynb #8bae630c
 class IBRRegressor(SmoothRegressor):
     """Multivariate smoothing by iterative bias reduction.
 
@@ -304,13 +304,28 @@ class IBRRegressor(SmoothRegressor):
             most,
         )
 
+    def _bound_notes(self, stop: Stop, trusted: bool) -> list[str]:
+        """Warn if the search ended on a bound; if `trusted`, on one that was set."""
+        unset = stop.bound == "precision" or (
+            stop.bound == "max_edf" and not self.max_edf
+        )
+        if not stop.bound or (unset and trusted):
+            return []
+        warn(
+            f"The criterion is lowest on the bound {stop.bound}, at k = "
+            f"{stop.n_iter:,} and edf = {stop.value('edf'):.1f}. {_CURES[stop.bound]}",
+            BoundWarning,
+        )
+        return [f"The search for k ended on its bound, {stop.bound}."]
+
     def _commit_sum(self, model: SumModel) -> Self:
+        model.check_serial()
         (fit,), ranks = model.fits, [term.rank for term in model.terms if term.smooth]
         return self._commit(
             model,
             "Iterative bias reduction of a sum of terms",
             {"iterations": f"{fit.stop.n_iter:,}", "intercept": model.intercept},
-            fit.notes,
+            fit.notes + self._bound_notes(fit.stop, trusted=False),
             _stop=fit.stop,
             _own_criteria={},
             n_iter_=fit.stop.n_iter,
@@ -338,19 +353,10 @@ class IBRRegressor(SmoothRegressor):
         fit = finish(design.sample, trial, self.extrapolation, training.time is None)
         if self.criteria[0] == "auto" and self.n_iter is None and not cv:
             fit = cautious(fit)
-        stop, (smoother, df, *_), notes = fit.stop, fit.pilot, []
+        stop, (smoother, df, *_) = fit.stop, fit.pilot
+        # The smoothest pilot of all is a fine answer.
         flat = isinstance(self.df, str) and np.max(df) < 1.1 and stop.n_iter == 1
-        unset = stop.bound == "precision" or (
-            stop.bound == "max_edf" and not self.max_edf
-        )
-        # The smoothest pilot of all is a fine answer, and so is the default's roughest.
-        if stop.bound and not flat and not (unset and "auto" in stop.path):
-            notes.append(f"The search for k ended on its bound, {stop.bound}.")
-            warn(
-                f"The criterion is lowest on the bound {stop.bound}, at k = "
-                f"{stop.n_iter:,} and edf = {fit.edf:.1f}. {_CURES[stop.bound]}",
-                BoundWarning,
-            )
+        notes = [] if flat else self._bound_notes(stop, "auto" in stop.path)
         value = stop.value(self.criteria[0])
         facts = {
             "pilot": type(smoother).__name__

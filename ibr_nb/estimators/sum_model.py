@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SumFunction', 'SumModel', 'fit_clauses']
 
-# %% ../../nbs/estimators/sum_model.ipynb #5da07d47
+# %% ../../nbs/estimators/sum_model.ipynb #9ebdfced
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -30,6 +30,7 @@ from ..fitting.variance import VarianceFunction
 from ..inference.bands import Estimates
 from ..inference.coefficients import Coefficients, Covariance, Hat, half_width
 from ..inference.debiasing import Debiased, Noise
+from ..inference.dependence import time_like, warn_if_serial
 from ..inference.linear import Residuals
 from ..inference.sum_fit import Posterior
 from ..inference.term_tests import ScoreTests
@@ -69,7 +70,7 @@ class SumFunction(Predicting):
         slopes[:, list(self.reader.schema.categories)] = np.nan
         return slopes * self.family.slope(self.link(values))[:, None]
 
-# %% ../../nbs/estimators/sum_model.ipynb #4a9f00aa
+# %% ../../nbs/estimators/sum_model.ipynb #72615082
 def _deviances(function: SumFunction, family: Family, block: Block) -> Array:
     return np.array([family.deviance(block.y, function.link(block.X), block.w).sum()])
 
@@ -159,6 +160,18 @@ class SumModel(Fitted):
         W, residual = self.family.working(rows.y, self.function.link(rows.X), rows.w)
         leverages = self._average([fit.leverages(rows.X, W) for fit in self.fits])
         return Residuals(residual, leverages, W)
+
+    def check_serial(self) -> None:
+        """Warn if the errors look dependent along a column that is not `time`."""
+        sample, fit = self.design.sample, self._main
+        if self.design.training.time is None and (columns := time_like(sample)):
+            rows, fits = self._rows, [fit, *map(fit.magnified, [1e-2, 1e-4, 1e-6])]
+            W, residual = self.family.working(rows.y, eta := fit.link(rows.X), rows.w)
+            u = [
+                np.sqrt(W / fit.scale) * (eta + residual - f.link(rows.X)) for f in fits
+            ]
+            for d in columns:
+                warn_if_serial(sample, d, u, [f.edf.sum() for f in fits])
 
     def normal_scores(self) -> Array:
         rows, eta = self._rows, self.function.link(self._rows.X)

@@ -198,7 +198,7 @@ class SumFit:
             whole.link, np.hstack([root, whole.root[:, self.rank :]]), whole.level_root
         )
 
-# %% ../../nbs/fitting/sum_engine.ipynb #6a4af6c6
+# %% ../../nbs/fitting/sum_engine.ipynb #79b4f99f
 def _posterior(link: Link, root: Array, fit: Solution, scale: float) -> Posterior:
     sd = scale**0.5
     return Posterior(link, sd * root, sd * fit.factor.level_root()).with_new_levels()
@@ -284,20 +284,21 @@ def fit_sum(
     frozen = replace(pilot, terms=[replace(term, grow=None) for term in pilot.terms])
     link = Link(frozen, state.link.centre, beta)
     single_trials = isinstance(family, Binomial) and not survey.trials
+    dispersion = state.scale if survey.counted else fit.scale
     return SumFit(
         _posterior(link, np.hstack([root, doubt / state.scale**0.5]), fit, state.scale),
-        root.shape[1],
-        state.family,
-        state.scale,
-        1.0 if single_trials else state.scale if survey.counted else fit.scale,
-        survey.counted,
-        edf,
-        fit.precision,
-        fit.factor.diagonal * fit.moments.gram.diagonal() > 1e7,
-        fit.moments,
-        fit.prior,
-        fit.theta,
-        stop,
-        state.correlation,
-        notes,
+        rank=root.shape[1],
+        family=state.family,
+        scale=state.scale,
+        dispersion=1.0 if single_trials else dispersion,
+        known_scale=survey.counted,
+        edf=edf,
+        precision=fit.precision,
+        aliased=fit.factor.diagonal * fit.moments.gram.diagonal() > 1e7,
+        moments=fit.moments,
+        prior=fit.prior,
+        theta=fit.theta,
+        stop=stop,
+        correlation=state.correlation,
+        notes=notes,
     )

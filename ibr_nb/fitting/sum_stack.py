@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['SumStack', 'Chooser']
 
-# %% ../../nbs/fitting/sum_stack.ipynb #2552dc3b
+# %% ../../nbs/fitting/sum_stack.ipynb #dc997b77
 import warnings
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,7 @@ from ..numerics.jobs import run_all
 from ..smoothers.sum import Sum
 from ..smoothers.term import Coordinates, Term
 
-# %% ../../nbs/fitting/sum_stack.ipynb #24ce6180
+# %% ../../nbs/fitting/sum_stack.ipynb #1d6143b5
 class SumStack(NamedTuple):
     """The `fits` that have `weights`, with the sum of terms always first.
 
@@ -86,10 +87,15 @@ class Chooser:
         W, residual = state.family.working(share.y, state.link(share.X), share.w)
         return self.fit([*mains, *screen_pairs(self.assembly, mains, W, W * residual)])
 
-    @property
+    @cached_property
     def numeric(self) -> tuple[int, ...]:
-        """The free columns that a kernel can read."""
-        return tuple(j for j in self.free if j not in self.assembly.schema.categories)
+        """The free columns that a kernel can read: no category, and no clock."""
+        share, categories = self.assembly.survey.share, self.assembly.schema.categories
+        usable = [j for j in self.free if j not in categories]
+        if share.tags is None or not np.ptp(share.tags[:, 1]):
+            return tuple(usable)
+        steps = np.diff(share.X[np.argsort(share.tags[:, 1])], axis=0)
+        return tuple(j for j in usable if steps[:, j].min() < 0 < steps[:, j].max())
 
     def joint(self, learned: Learned | None, beside: SumFit | None = None) -> SumFit:
         """The fit with a learned kernel or the plain one, and the terms `beside`."""
@@ -100,9 +106,8 @@ class Chooser:
             pilot.penalty = None
             assembly = replace(assembly, pilot=pilot)
         assembly = replace(assembly, rank=rank if learned else min(rank, 256))
-        levels = [
-            main_effect(assembly, j, 0) for j in self.free if j not in self.numeric
-        ]
+        rest = [j for j in self.free if j not in self.numeric]
+        levels = [main_effect(self.assembly, j, 20) for j in rest]
         others = beside.link.pilot.terms[len(self.given.terms) :] if beside else levels
         with warnings.catch_warnings(
             action="ignore"
