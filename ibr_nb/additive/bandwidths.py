@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Selector', 'SELECTORS', 'minimise', 'select_gcv', 'select_cv', 'select_whitened', 'estimated_mse',
-           'select_double_smoothing', 'select_ebbs', 'select_undersmoothed', 'read_bandwidths']
+           'select_double_smoothing', 'select_ebbs', 'hides_a_curve', 'select_undersmoothed', 'read_bandwidths']
 
 # %% ../../nbs/additive/bandwidths.ipynb #2aa3cba9
 from collections.abc import Callable
@@ -170,7 +170,16 @@ def select_ebbs(problem: AdditiveProblem) -> Array:
         j -= 1
     return path[j + 2]
 
-# %% ../../nbs/additive/bandwidths.ipynb #5bd32977
+# %% ../../nbs/additive/bandwidths.ipynb #0cefbf02
+def hides_a_curve(problem: AdditiveProblem, fit: AdditiveFit) -> bool:
+    """Whether the roughest scanned fit moves a target by more than chance allows."""
+    if not problem.targets or (rough := list(problem.scan.values())[-1]).edf <= fit.edf:
+        return False
+    moved = (fit.coefficients - rough.coefficients) ** 2 * fit.residual_df / fit.rss
+    chance = abs(fit.coefficient_variance(rough)) + 1e-3 * fit.coefficient_variance()
+    return bool((moved > 9 * chance)[problem.targets].any())
+
+
 def select_undersmoothed(problem: AdditiveProblem, robust: bool = False) -> Array:
     """The GCV bandwidths, narrowed only if they would bias a target; shape (D,).
 

@@ -108,7 +108,7 @@ def locate(nodes: Array, x: Array) -> Cells:
     left[unsure] = np.searchsorted(nodes[1:-1], x[unsure], side="right")
     return Cells(left, (x - nodes.take(left)) / np.diff(nodes).take(left))
 
-# %% ../../nbs/additive/binning.ipynb #13784ed8
+# %% ../../nbs/additive/binning.ipynb #dc1bea8b
 def _lower_quartile(values: Array) -> float:
     return float(np.sort(values)[len(values) // 4])
 
@@ -181,6 +181,14 @@ class Axis:
     def exact(self) -> bool:
         """Whether every row lies on a node."""
         return bool(self.blur.max() <= 1e-12 * self.widest**2 / len(self.nodes) ** 2)
+
+    @property
+    def long_tailed(self) -> bool:
+        """Whether the middle 99% spans over 4.5 interquartile ranges (normal: 3.8)."""
+        shares = np.cumsum(self.mass) / self.mass.sum()
+        at = shares.searchsorted(np.array([0.005, 0.25, 0.75, 0.995]) + 1e-9)
+        low, lower, upper, high = self.nodes[at]
+        return bool(high - low > 4.5 * (upper - lower))
 
     def windows(self, bandwidth: float, kernel: str) -> Array:
         """The bandwidth to use at each node: floored, and narrowed by the blur."""

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Backfitted', 'fit_additive']
 
-# %% ../../nbs/additive/engine.ipynb #d1314005
+# %% ../../nbs/additive/engine.ipynb #34e0ad55
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,6 +15,7 @@ import numpy as np
 from ibr_nb.additive.bandwidths import (
     SELECTORS,
     Selector,
+    hides_a_curve,
     read_bandwidths,
     select_gcv,
     select_undersmoothed,
@@ -35,7 +36,7 @@ from ..inference.predictor import Domain, Predictor
 from ..numerics.arrays import Array
 from ..smoothers.local_polynomial import KERNEL_SD
 
-# %% ../../nbs/additive/engine.ipynb #e5a60575
+# %% ../../nbs/additive/engine.ipynb #f6d9c922
 _MOST_NODES = 3000
 
 
@@ -88,7 +89,7 @@ def _name_rule(rule: str, problem: AdditiveProblem) -> str:
     if rule == "auto" and problem.dependence and axes:
         return "whitened"
     if rule == "auto" and problem.path.method.name == "speckman":
-        rule = "undersmoothed"
+        rule = "undersmoothed" if any(axis.long_tailed for axis in axes) else "gcv"
     elif rule == "auto":
         rule = "double_smoothing"
     serves_coefficients = rule in ("undersmoothed", "double_smoothing", "ebbs")
@@ -169,6 +170,9 @@ def fit_additive(
         if not _resolves(problem.path, chosen):
             problem = build(replace(nodes, finest=chosen))
         solved = fit_or_refuse(problem, chosen, sample.names, linear)
+        if default and rule == "gcv" and sample.d and hides_a_curve(problem, solved):
+            bandwidth = SELECTORS[rule := "undersmoothed"]
+            continue
         if default and rule in _ROBUST and sample.d and _doubt_gcv(problem, solved):
             rule, bandwidth = _ROBUST[rule]
             continue

@@ -72,7 +72,7 @@ def _covariance(
     )
     return noise.covariance(a, kind)
 
-# %% ../../nbs/estimators/semiparametric.ipynb #89c86e9c
+# %% ../../nbs/estimators/semiparametric.ipynb #2f534c85
 class SemiparametricRegressor(SmoothRegressor):
     """Linear effects, adjusted for a sum of smooth curves in other columns.
 
@@ -91,8 +91,9 @@ class SemiparametricRegressor(SmoothRegressor):
     bandwidth : str, array or callable, default "auto"
         "gcv" and "cv" serve prediction; "double_smoothing" and "ebbs" serve the
         coefficients; "undersmoothed" is GCV, narrowed only if that would bias them.
-        "auto" is "double_smoothing" for backfitting and "undersmoothed" for Speckman's
-        method. With no linear term it is "gcv". It turns to "cv" if the errors'
+        "auto" is "double_smoothing" for backfitting and "gcv" for Speckman's method,
+        but "undersmoothed" if a column has a long tail or GCV evidently hides a curve.
+        With no linear term it is "gcv". It turns to "cv" if the errors'
         variances differ enough to mislead GCV, and to "whitened", which is GCV for
         dependent errors, given `groups` or `time`. Or give one number per smooth
         column, in its units, or a function from an `AdditiveProblem` to those numbers.

@@ -24,7 +24,7 @@ from ..smoothers.bases import Frequencies
 from ..smoothers.sum import Sum
 from ..smoothers.term import Term
 
-# %% ../../nbs/fitting/refinement.ipynb #f9f61564
+# %% ../../nbs/fitting/refinement.ipynb #2d6cee5c
 MOST_RANK = 2048
 
 
@@ -59,7 +59,8 @@ def hidden_wave(sums: Array, low: int, high: int, dependent: bool) -> int:
     power = (dct(sums[0]) ** 2 / (2 * sums[1].sum() + 1e-300))[:high]
     power[: (low := max(low, 16 if dependent else 3))] = 0
     while dependent and low < len(power):
-        power[low : 2 * low] /= max(np.median(power[low : 2 * low]) / 0.455, 1)
+        own = np.sort(octave := power[low : 2 * low])
+        octave /= max(3 * own[: max(len(own) - 3, 1)].mean(), 1)
         low *= 2
     return int(power.argmax()) if power.max() > 28 else 0
 
