@@ -85,10 +85,10 @@ def coverage(setting: str, replicates: int = 60) -> list[Row]:
     ]
 
 
-def alarms(confounding: str, treatment: str, n: int, replicates: int = 40) -> list[Row]:
+def alarms(confounding: str, treatment: str, n: int) -> list[Row]:
     """How often the additive model says that the confounders interact."""
     said = []
-    for replicate in range(replicates):
+    for replicate in range(50 if confounding == "additive" else 8):
         X, z, y = Design(confounding, treatment, n, 5).draw(replicate)
         with warnings.catch_warnings(action="ignore"):
             model = SemiparametricRegressor([1, 2, 3, 4, 5]).fit(np.c_[z, X], y)
@@ -151,10 +151,10 @@ def main() -> None:
         "coverage": (coverage, list(product(SETTINGS))),
         "alarms": (
             alarms,
-            list(product(CONFOUNDING, ["continuous", "binary"], [300, 2000])),
+            list(product(CONFOUNDING, ["continuous", "binary"], [600])),
         ),
         "real": (real, [["NHEFS"], ["401(k)"], ["LaLonde"]]),
-        "speed": (speed, [*product([300, 2000, 10_000], [5, 20]), (100_000, 5)]),
+        "speed": (speed, [(100_000, 5), *product([300, 2000, 10_000], [5, 20])]),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=plans)

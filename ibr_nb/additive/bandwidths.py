@@ -170,14 +170,18 @@ def select_ebbs(problem: AdditiveProblem) -> Array:
         j -= 1
     return path[j + 2]
 
-# %% ../../nbs/additive/bandwidths.ipynb #0cefbf02
+# %% ../../nbs/additive/bandwidths.ipynb #8917de22
 def hides_a_curve(problem: AdditiveProblem, fit: AdditiveFit) -> bool:
     """Whether the roughest scanned fit moves a target by more than chance allows."""
     if not problem.targets or (rough := list(problem.scan.values())[-1]).edf <= fit.edf:
         return False
-    moved = (fit.coefficients - rough.coefficients) ** 2 * fit.residual_df / fit.rss
+    moved = (fit.coefficients - rough.coefficients) ** 2
     chance = abs(fit.coefficient_variance(rough)) + 1e-3 * fit.coefficient_variance()
-    return bool((moved > 9 * chance)[problem.targets].any())
+    if not (suspect := moved > 9 * chance * fit.rss / fit.residual_df).any():
+        return False
+    change = fit.coefficient_weights() - rough.coefficient_weights()
+    suspect &= moved > 9 * fit.residuals**2 @ change**2  # with each row's own variance
+    return bool(suspect[problem.targets].any())
 
 
 def select_undersmoothed(problem: AdditiveProblem, robust: bool = False) -> Array:
