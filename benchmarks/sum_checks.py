@@ -160,8 +160,8 @@ def logistic(n: int) -> list[Row]:
     for k in (10, 20):
         found = run_r(BAM, X=X, y=y, new=new, k=k)
         runs[f"bam, k = {k}"] = found["seconds"], found["mean"]
-    for name, peer in PYTHON_PEERS.items() if n <= 5000 else []:
-        start, mean = time.perf_counter(), peer(X, y, new, "binomial")
+    for name in ["pyGAM", "mgcv-rust"] * (n <= 5000):  # gamfit takes minutes
+        start, mean = time.perf_counter(), PYTHON_PEERS[name](X, y, new, "binomial")
         runs[name] = time.perf_counter() - start, mean
     return [
         dict(

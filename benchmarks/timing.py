@@ -51,5 +51,5 @@ def simulate(
 
 
 def save(table: pd.DataFrame, name: str) -> None:
-    table.to_csv(RESULTS / f"{name}.csv", index=False, float_format="%.4g")
+    table.to_csv(RESULTS / f"{name}.csv", index=False, float_format="%.5g")
     print(f"\n{name}\n{table.to_string(index=False, float_format='%.4g')}", flush=True)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['StackedModel', 'AutoIBRRegressor']
 
-# %% ../../nbs/estimators/auto.ipynb #c63582f8
+# %% ../../nbs/estimators/auto.ipynb #ba0ea72c
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -31,6 +31,7 @@ from ibr_nb.fitting.assembly import (
     has_many_levels,
     needs_sum,
 )
+from ..fitting.choosing import Chooser
 from ..fitting.engine import check_options
 from ..fitting.evidence import Learned
 from ..fitting.families import FAMILIES
@@ -46,7 +47,7 @@ from ibr_nb.fitting.stack import (
     relearned_errors,
     stack_weights,
 )
-from ..fitting.sum_stack import Chooser, SumStack
+from ..fitting.sum_stack import Contest, SumStack
 from ..fitting.survey import Survey
 from ..inference.dependence import time_like
 from ..inference.linear import go_together
@@ -93,7 +94,7 @@ def _direction(
         b = b / np.copysign(np.linalg.norm(b) + 1e-300, b[abs(b).argmax()])
     return pd.Series(b, names[: len(b)], name="direction")
 
-# %% ../../nbs/estimators/auto.ipynb #fd56ea13
+# %% ../../nbs/estimators/auto.ipynb #59c92e4e
 def _pilot_table(
     weights: pd.Series,
     errors: pd.DataFrame,
@@ -306,6 +307,8 @@ class AutoIBRRegressor(SmoothRegressor):
 
     def fits_sum(self, training: Training) -> bool:
         """Whether the pilots for these data are sums of terms."""
+        if __import__("os").environ.get("SUM"):
+            return True
         numeric = len(training.reader.schema.categories) < len(
             training.reader.schema.labels
         )
@@ -332,8 +335,8 @@ class AutoIBRRegressor(SmoothRegressor):
         chooser = Chooser(
             design, assembly, family, given, sorted(j for c in free for j in c.columns)
         )
-        _check_width(len(chooser.numeric))
-        stack = chooser.stack(names, int(self.subsample), self.n_jobs)
+        _check_width(len(set(chooser.free) - set(schema.categories)))
+        stack = Contest(chooser, names, int(self.subsample), self.n_jobs).run()
         weights = stack.weights[list(stack.fits)].tolist()
         return SumModel(
             design, survey, clauses, list(stack.fits.values()), weights

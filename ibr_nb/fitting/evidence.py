@@ -98,7 +98,7 @@ class _Posterior:
         values = np.maximum(values, 1e-13 * abs(values).max())  # against rounding
         return downhill, dot(vectors * values, vectors.T), PU, P.diagonal()
 
-# %% ../../nbs/fitting/evidence.ipynb #7b39ac65
+# %% ../../nbs/fitting/evidence.ipynb #4e3048dd
 @dataclass(frozen=True)
 class Learned:
     """A pilot fitted to some rows by `learn`.
@@ -146,8 +146,8 @@ def learn(
     """Move `pilot` to the parameters that are most probable given standardised `rows`.
 
     The search starts at the pilot's own `theta` and `penalty`, and takes at most 15
-    steps of O(n^3) each. Above 450 rows it takes those on every j-th row, so the rows
-    should be sorted by their content, and then at most 4 on all of them.
+    steps of O(n^3) each. Above 450 rows it starts on every j-th row, so the rows
+    should be sorted by their content. The more rows, the more a step must promise.
     `correlation` is the errors', if they are dependent.
 
     >>> from ibr_nb import Sample
@@ -158,22 +158,19 @@ def learn(
     >>> bool(first > second + 3)
     True
     """
-    n, steps = len(rows.y), 15
+    n = len(rows.y)
     require_memory(14 * n * n, f"Learning from {n:,} rows", "Lower subsample.")
     if n > 450:
-        pilot, steps = (
-            learn(pilot, rows.take(slice(0, n, n // 450 + 1)), correlation).pilot,
-            4,
-        )
+        pilot = learn(pilot, rows.take(slice(0, n, n // 450 + 1)), correlation).pilot
     posterior = _Posterior(pilot, rows, correlation)
     theta = np.concatenate([[np.log(pilot.penalty or 0.135)], *pilot.parts()])
     while (point := posterior.at(theta)) is None:
         theta[0] += 3  # enough noise makes any kernel matrix invertible
-    for remaining in range(steps, -1, -1):
+    for remaining in range(15, -1, -1):
         downhill, A, PU, diagonal = posterior.linearize(point)
         H = A + posterior.precision
         step = cho_solve(cho_factor(H + np.diag(abs(downhill)) / 2), downhill)
-        if not remaining or downhill @ step < 0.05:
+        if not remaining or downhill @ step < 0.05 * max(n / 200, 1) ** 2:
             break
         if (lower := _descend(posterior, point, step)) is None:
             break

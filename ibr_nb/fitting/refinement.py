@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_RANK', 'fixed_rank', 'is_cramped', 'hidden_wave', 'wanted_ranks', 'fit_terms']
 
-# %% ../../nbs/fitting/refinement.ipynb #83e243e1
+# %% ../../nbs/fitting/refinement.ipynb #9d610e46
 from dataclasses import replace
 from functools import partial
 
@@ -15,7 +15,7 @@ from scipy.fft import dct
 from ..data.rows import Block, add
 from .families import Family
 from .passes import Expanded, Linearisation
-from .reweighting import Reweighting, State, first_state
+from .reweighting import Reweighting, State, carried_over, first_state
 from .survey import Survey
 from ..inference.dependence import Dependence
 from ..numerics.arrays import Array
@@ -24,7 +24,7 @@ from ..smoothers.bases import Frequencies
 from ..smoothers.sum import Sum
 from ..smoothers.term import Term
 
-# %% ../../nbs/fitting/refinement.ipynb #2d6cee5c
+# %% ../../nbs/fitting/refinement.ipynb #274b2a21
 MOST_RANK = 2048
 
 
@@ -33,10 +33,10 @@ def fixed_rank(rank: int | str) -> int | None:
     return None if rank == "auto" else MOST_RANK if rank == "exact" else int(rank)
 
 
-def is_cramped(edf: Array) -> bool:
+def is_cramped(edf: Array, least: float = 0) -> bool:
     """Whether the roughest quarter of shapes with these `edf` carry signal."""
     rough = np.minimum(edf[3 * len(edf) // 4 :], 1 - 1e-9)
-    return bool(np.sum(rough**2 / (1 - rough)) > 0.005 * (1 + edf.sum()))
+    return bool(np.sum(rough**2 / (1 - rough)) > max(0.005 * (1 + edf.sum()), least))
 
 
 def _binned(
@@ -54,7 +54,9 @@ def _binned(
     return sums
 
 
-def hidden_wave(sums: Array, low: int, high: int, dependent: bool) -> int:
+def hidden_wave(
+    sums: Array, low: int, high: int, dependent: bool, least: float = 0
+) -> int:
     """The strongest evident cosine from `low` to `high` in `_binned` sums; or 0."""
     power = (dct(sums[0]) ** 2 / (2 * sums[1].sum() + 1e-300))[:high]
     power[: (low := max(low, 16 if dependent else 3))] = 0
@@ -62,7 +64,7 @@ def hidden_wave(sums: Array, low: int, high: int, dependent: bool) -> int:
         own = np.sort(octave := power[low : 2 * low])
         octave /= max(3 * own[: max(len(own) - 3, 1)].mean(), 1)
         low *= 2
-    return int(power.argmax()) if power.max() > 28 else 0
+    return int(power.argmax()) if power.max() > max(28, least) else 0
 
 
 def wanted_ranks(rows: Expanded, state: State) -> dict[int, tuple[int, int]]:
@@ -73,7 +75,8 @@ def wanted_ranks(rows: Expanded, state: State) -> dict[int, tuple[int, int]]:
     for t, term in enumerate(pilot.terms):
         if term.grow and term.smooth and not (shapes := term.smooth.shapes).complete:
             edf = state.solution.edf[pilot.places[t]].mean(axis=0)
-            if is_cramped(edf[np.isfinite(term.basis.log_variances)]):
+            least = term.bar * (term.rank >= 80)
+            if is_cramped(edf[np.isfinite(term.basis.log_variances)], least / 4):
                 wanted[t] = 2 * term.rank, 0
             if isinstance(shapes, Frequencies) and not (term.levels or term.df):
                 reach = max(2 * edf.sum(), 1.25 * term.knee)
@@ -84,22 +87,33 @@ def wanted_ranks(rows: Expanded, state: State) -> dict[int, tuple[int, int]]:
     )
     sums = rows.fold(partial(_binned, at, terms), add) if curves else np.empty(0)
     for (t, unseen), own in zip(curves.items(), sums, strict=True):
-        if wave := hidden_wave(own, *unseen, state.correlation is not None):
+        if wave := hidden_wave(
+            own, *unseen, state.correlation is not None, pilot.terms[t].bar
+        ):
             wanted[t] = max(pilot.terms[t].rank, 2 * wave), wave
     return wanted
 
-# %% ../../nbs/fitting/refinement.ipynb #c069ad09
+# %% ../../nbs/fitting/refinement.ipynb #2b7573c0
 def _stiff(term: Term) -> Term:
     return replace(term, df=None, log_size=-40.0) if term.kind == "s" else term
 
 
 def fit_terms(
-    survey: Survey, pilot: Sum, family: Family, dependence: Dependence | None = None
-) -> tuple[Expanded, State, list[str]]:
-    """Fit with as many shapes as each term needs; and name those that lack some."""
+    survey: Survey,
+    pilot: Sum,
+    family: Family,
+    dependence: Dependence | None = None,
+    earlier: State | None = None,
+) -> tuple[Expanded, State]:
+    """Fit with as many shapes as each term needs.
+
+    It starts from any `earlier` fit of some of the terms.
+    """
+    pilot = replace(pilot, eliminate=pilot.eliminate and not dependence)
+    if earlier:
+        return _refine(survey, pilot, carried_over(earlier, pilot), dependence)
     state = start = first_state(survey, pilot, family)
     if dependence:
-        pilot = replace(pilot, eliminate=False)
         stiff = replace(pilot, terms=list(map(_stiff, pilot.terms)))
         rows = Expanded(survey.rows, survey.n, stiff, whole=True)
         state = replace(
@@ -107,8 +121,8 @@ def fit_terms(
         )
     elif survey.n > 3 * (size := len(survey.share.y)):  # a rehearsal saves passes
         few = replace(survey, rows=survey.share, n=size)
-        rows, state, _ = _refine(few, pilot, state, None)
-        pilot = rows.pilot
+        rows, state = _refine(few, pilot, state, None)
+        pilot, state = rows.pilot, replace(state, short=())
     return _refine(survey, pilot, state, dependence)
 
 
@@ -117,7 +131,8 @@ def _refine(
     pilot: Sum,
     state: State,
     dependence: Dependence | None,
-) -> tuple[Expanded, State, list[str]]:
+) -> tuple[Expanded, State]:
+    earlier = state.short
     while True:
         rows = Expanded(survey.rows, survey.n, pilot, whole=dependence is not None)
         state = Reweighting(rows, survey, dependence).run(state)
@@ -134,5 +149,5 @@ def _refine(
                 information = state.solution.moments.gram.corner[0, 0] / 2
                 theta[t, :2] = -np.log(information), term.decay[0]
         if all(new is old for new, old in zip(terms, pilot.terms, strict=True)):
-            return rows, state, short
+            return rows, replace(state, short=(*earlier, *short))
         pilot, state = replace(pilot, terms=terms), replace(state, theta=theta.ravel())

@@ -143,7 +143,7 @@ class Solution:
         """The same problem with another theta."""
         return Solution(self.moments, self.prior, theta)
 
-# %% ../../nbs/fitting/sizes.ipynb #9b0af4e6
+# %% ../../nbs/fitting/sizes.ipynb #ce548e27
 class Slopes(NamedTuple):
     """The way `downhill` in the learned entries of theta, and the `curvature`."""
 
@@ -204,7 +204,7 @@ def learn_sizes(
         (mean, sd), found = hyperprior(fit.prior, phi / unit**2), slopes(fit, phi, unit)
         step = np.zeros(len(free))
         step[free] = solve(found.curvature, found.downhill, assume_a="sym")
-        if found.downhill @ step[free] < 0.02:
+        if found.downhill @ step[free] < 0.02 + 0.004 * fit.edf.sum():
             break
         step /= max(abs(step / sd).max(), 1)
 

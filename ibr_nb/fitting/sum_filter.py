@@ -23,12 +23,12 @@ from ..numerics.arrays import Array, Mask
 from ..numerics.linalg import dot
 from ..smoothers.sum import Sum
 
-# %% ../../nbs/fitting/sum_filter.ipynb #4222d8e8
+# %% ../../nbs/fitting/sum_filter.ipynb #769c86bd
 def iterated_coefficients(pilot: Sum) -> Mask:
     """Those that the filter acts on: the curved ones of smooths whose df is free."""
     chosen = np.zeros(pilot.size, dtype=bool)
     for term, places in zip(pilot.terms, pilot.places, strict=True):
-        if term.kind == "s" and not (term.levels or term.df):
+        if term.smooth and not (term.levels or term.df):
             chosen[places[0]] = np.isfinite(term.basis.log_variances)
     return chosen
 

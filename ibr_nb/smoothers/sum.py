@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['HELD', 'Sum', 'Streamed', 'Link']
 
-# %% ../../nbs/smoothers/sum.ipynb #b046989d
+# %% ../../nbs/smoothers/sum.ipynb #8d93636e
 from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
@@ -17,9 +17,9 @@ from scipy.sparse import csr_array
 
 from ..numerics.arrays import Array, Index, by_blocks, row_slices
 from ..numerics.blocks import Features
-from .term import Term
+from .term import Known, Term
 
-# %% ../../nbs/smoothers/sum.ipynb #324c26bb
+# %% ../../nbs/smoothers/sum.ipynb #fca19c93
 HELD = 2**25  # the most features that are kept in memory: 256 MB
 
 
@@ -80,18 +80,26 @@ class Sum:
         """The number of those that belong to no level."""
         return sum(_width(term) for term in self.terms if not term.levels)
 
-    def features(self, values: Array, only: Container[int] | None = None) -> Features:
+    def features(
+        self,
+        values: Array,
+        only: Container[int] | None = None,
+        known: Known | None = None,
+    ) -> Features:
         """The design at these rows; given `only` some terms, the rest are zero."""
+        known = {} if known is None else known
         m, dense = len(values), np.zeros((self.dense, len(values)))
         entries, where = [np.empty((m, 0))], [np.empty((m, 0), dtype=np.intp)]
         for t, (term, places) in enumerate(zip(self.terms, self.places, strict=True)):
             if only is not None and t not in only:
                 continue
             if term.levels:
-                entries.append(term.basis(values))
+                entries.append(term.basis.among(values, known))
                 where.append(places[term.levels(values)] - self.dense)
             elif places.size:
-                dense[places[0, 0] : places[0, -1] + 1] = term.basis(values).T
+                dense[places[0, 0] : places[0, -1] + 1] = term.basis.among(
+                    values, known
+                ).T
         data, columns = np.hstack(entries), np.hstack(where)
         parts = data.ravel(), columns.ravel(), data.shape[1] * np.arange(m + 1)
         return Features(dense.T, csr_array(parts, (m, self.size - self.dense)))
@@ -138,7 +146,7 @@ class Streamed(NamedTuple):
             np.add, (self.pilot.features(self.values[i]).collect(Y[i]) for i in parts)
         )
 
-# %% ../../nbs/smoothers/sum.ipynb #e178eaf2
+# %% ../../nbs/smoothers/sum.ipynb #ea04bc56
 @dataclass(frozen=True)
 class Link:
     """eta at any rows: `centre`, the offsets, and the terms times `beta`."""
@@ -149,6 +157,14 @@ class Link:
 
     def __call__(self, values: Array) -> Array:
         return self.fixed(values) + self.pilot.times(values, self.beta)[:, 0]
+
+    def of_terms(self, chosen: Sequence[int]) -> "Link":
+        """The sum of only some terms."""
+        pilot = Sum([self.pilot.terms[t] for t in chosen])
+        beta = np.zeros((pilot.size, 1))
+        for t, places in zip(chosen, pilot.places, strict=True):
+            beta[places] = self.beta[self.pilot.places[t]]
+        return Link(pilot, 0.0, beta)
 
     def fixed(self, values: Array) -> Array:
         """The part that is not estimated."""
