@@ -38,7 +38,7 @@ from ibr_nb.fitting.stack import (
 )
 from ibr_nb.fitting.stopping import Rule
 from ibr_nb.numerics.arrays import Array
-from ibr_nb.smoothers.learned import LearnedPilot, Polynomial, Radial
+from ibr_nb.smoothers.learned import LearnedPilot, Polynomial
 from ibr_nb.studies.competitors import GaussianProcessPeer, r_competitors
 from ibr_nb.studies.designs import (
     Split,
@@ -233,7 +233,6 @@ def ablate(_: object, data: Split) -> dict[str, float]:
     assert isinstance(trend, Polynomial)
     trend.box = np.array(box)
     unwarped = learn(LearnedPilot([rough, trend]), rows)
-    straight = learn(LearnedPilot([Radial(sample.d)]), rows)
     once = {
         name: (*whole[name][:2], fit_pilot(sample, one.pilot, rule=Rule(n_iter=1)))
         for name, one in learned.items()
@@ -244,7 +243,6 @@ def ablate(_: object, data: Split) -> dict[str, float]:
             f"no {name}": error({k: v for k, v in whole.items() if k != name})
             for name in PILOTS
         },
-        "no bowls": error(whole | {"scaled": entry(straight)}),
         "no warp": error(whole | {"rough": entry(unwarped)}),
         "no iteration": error(whole | once),
         "no hedge": error(whole, lambda e, v: stack_weights(e, v.clip(-1e9))),

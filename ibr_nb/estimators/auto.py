@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['StackedModel', 'AutoIBRRegressor']
 
-# %% ../../nbs/estimators/auto.ipynb #ba0ea72c
+# %% ../../nbs/estimators/auto.ipynb #b1580290
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -47,12 +47,13 @@ from ibr_nb.fitting.stack import (
     relearned_errors,
     stack_weights,
 )
-from ..fitting.sum_stack import Contest, SumStack
+from ..fitting.sum_stack import FEW, Contest, SumStack
 from ..fitting.survey import Survey
 from ..inference.dependence import time_like
 from ..inference.linear import go_together
 from ..numerics.arrays import Array
 from ..numerics.jobs import run_all
+from ..smoothers.power_law import PowerLaw
 
 # %% ../../nbs/estimators/auto.ipynb #d1650267
 @dataclass(eq=False, kw_only=True)
@@ -94,7 +95,7 @@ def _direction(
         b = b / np.copysign(np.linalg.norm(b) + 1e-300, b[abs(b).argmax()])
     return pd.Series(b, names[: len(b)], name="direction")
 
-# %% ../../nbs/estimators/auto.ipynb #59c92e4e
+# %% ../../nbs/estimators/auto.ipynb #21c71099
 def _pilot_table(
     weights: pd.Series,
     errors: pd.DataFrame,
@@ -307,13 +308,16 @@ class AutoIBRRegressor(SmoothRegressor):
 
     def fits_sum(self, training: Training) -> bool:
         """Whether the pilots for these data are sums of terms."""
-        if __import__("os").environ.get("SUM"):
+        schema, rows = training.reader.schema, training.rows
+        numeric = [j for j in range(len(schema.labels)) if j not in schema.categories]
+        if needs_sum(training, self.family) or has_many_levels(training) or not numeric:
             return True
-        numeric = len(training.reader.schema.categories) < len(
-            training.reader.schema.labels
-        )
+        if len(schema.labels) < 2 or set(self._pilot_names()) != set(PILOTS):
+            return False
+        if not isinstance(rows, Block) or np.count_nonzero(rows.w) > FEW:
+            return True
         return (
-            needs_sum(training, self.family) or has_many_levels(training) or not numeric
+            PowerLaw.find(rows.X[rows.w > 0], rows.y[rows.w > 0], numeric) is not None
         )
 
     def _sum_stack(

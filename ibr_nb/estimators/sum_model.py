@@ -70,7 +70,7 @@ class SumFunction(Predicting):
         slopes[:, list(self.reader.schema.categories)] = np.nan
         return slopes * self.family.slope(self.link(values))[:, None]
 
-# %% ../../nbs/estimators/sum_model.ipynb #72615082
+# %% ../../nbs/estimators/sum_model.ipynb #3e1a0768
 def _deviances(function: SumFunction, family: Family, block: Block) -> Array:
     return np.array([family.deviance(block.y, function.link(block.X), block.w).sum()])
 
@@ -428,7 +428,9 @@ class SumModel(Fitted):
             curved = np.isfinite(term.basis.log_variances)
             if term.kind == "linear":
                 continue
-            if (
+            if term.kind in ("joint", "law"):  # it was made from y, and has no test
+                p = np.nan, np.nan
+            elif (
                 term.levels
             ):  # all its shapes share a decay, so the smoothest speak for them
                 lead = np.flatnonzero(curved)[:1]

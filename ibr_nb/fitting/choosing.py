@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['evened', 'Chooser']
 
-# %% ../../nbs/fitting/choosing.ipynb #a71435aa
+# %% ../../nbs/fitting/choosing.ipynb #e1f7d792
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -26,16 +26,19 @@ from ..inference.dependence import Dependence
 from ..numerics.arrays import Array
 from ..smoothers.joint import Embedding, Joint
 from ..smoothers.learned import LearnedPilot
+from ..smoothers.power_law import PowerLaw
 from ..smoothers.sum import Sum
 from ..smoothers.term import Term
 
-# %% ../../nbs/fitting/choosing.ipynb #a6cfbe03
-def evened(residuals: Array, W: Array, eta: Array) -> Array:
-    """Residuals of one size at every eta, and with their tails drawn in."""
-    order, sizes = np.argsort(eta), np.empty(len(eta))
-    pearson = abs(residuals * np.sqrt(W))
-    sizes[order] = uniform_filter1d(pearson[order], max(len(eta) // 8, 30))
-    return 3 * np.arcsinh(residuals * np.sqrt(W) / (3 * sizes + 1e-300)) / np.sqrt(W)
+# %% ../../nbs/fitting/choosing.ipynb #a1ac5cd5
+def evened(residuals: Array, W: Array, eta: Array, free: bool) -> Array:
+    """Residuals with their tails drawn in; if `free`, of one size at every eta."""
+    pearson, order = residuals * np.sqrt(W), np.argsort(eta)
+    if free:
+        pearson[order] /= (
+            uniform_filter1d(abs(pearson[order]), max(len(eta) // 8, 30)) + 1e-300
+        )
+    return 3 * np.arcsinh(pearson / 3) / np.sqrt(W)
 
 
 @dataclass(frozen=True)
@@ -86,28 +89,47 @@ class Chooser:
 
     @cached_property
     def mains(self) -> State:
-        """The fit of every main effect."""
-        return self.fit(
-            [main_effect(self.assembly, j, len(self.free)) for j in self.free]
-        )
+        """The fit of every main effect, and then of any exact law."""
+        assembly, schema = self.assembly, self.assembly.schema
+        terms = [main_effect(assembly, j, len(self.free)) for j in self.free]
+        numeric = [j for j in self.free if j not in schema.categories]
+        share = assembly.survey.share
+        if self.family.link == "identity" and (
+            law := PowerLaw.find(share.X, share.y, numeric)
+        ):
+            terms.append(Term(law.name(schema.names), "law", law))
+        return self.fit(terms)
 
     @cached_property
     def _screen(self) -> Screen:
-        return Screen(self.assembly, self.kept(self.mains), self._rows)
+        return Screen(
+            self.assembly, self.kept(self.mains)[: len(self.free)], self._rows
+        )
 
     def adding(self, terms: Sequence[Term], state: State) -> State:
         """The fit `state` with more terms."""
         return self.fit([*self.kept(state), *terms], state) if terms else state
 
+    @property
+    def exact(self) -> bool:
+        """Whether the main effects leave only rounding error."""
+        return self.mains.scale < 1e-10 * self.mains.unit**2
+
     @cached_property
     def pairs(self) -> State:
         """With the interactions that their residuals ask for."""
+        if self.exact:
+            return self.mains
         W, residuals = self._working(self.mains)
         return self.adding(self._screen.pairs(W * residuals), self.mains)
 
     def sharp(self, state: State) -> list[Term]:
         """The shifts for single values that the residuals of a fit ask for."""
-        return [] if state.correlation else self._screen.sharp(*self._working(state))
+        return (
+            []
+            if state.correlation or self.exact
+            else self._screen.sharp(*self._working(state))
+        )
 
     @cached_property
     def readable(self) -> list[int]:
@@ -122,44 +144,49 @@ class Chooser:
         steps = np.diff(share.X[np.argsort(share.tags[:, 1])], axis=0)
         return [j for j in self.free if steps[:, j].min() < 0 < steps[:, j].max()]
 
-    def kernel(
-        self, state: State, subsample: int, name: str = "joint"
-    ) -> tuple[list[Term], float]:
-        """A joint kernel for what a fit leaves, if any helps; and the share it explains."""
-        survey, terms = self.assembly.survey, state.link.pilot.terms
-        chosen = [
-            t
-            for t in range(len(self.given.terms), len(terms))
-            if (len(terms[t].columns) == 1 or terms[t].name.startswith("values"))
-            and set(terms[t].columns) <= set(self.readable)
-        ]
-        if len(chosen) < 2:
-            return [], 0.0
-        size = int(min(max(16 * survey.n**0.5, 450), 2048))
-        rows = survey.take(self.design, min(size, subsample))
+    def _learn_kernel(self, embedding: Embedding, size: int) -> tuple[Array, float]:
+        """Log scales for the main effects' residuals, and the share that they explain."""
+        state, rows = self.mains, self.assembly.survey.take(self.design, size)
         W, residuals = state.family.working(rows.y, eta := state.link(rows.X), rows.w)
-        unit, w = np.sqrt(W @ residuals**2 / W.sum()) + 1e-300, W / W.mean()
-        z = (
-            evened(residuals, W, eta)
-            if self.family.link == "identity"
-            else 3 * np.arcsinh(residuals * W**0.5 / 3) / W**0.5
-        )
-        z = z / (np.sqrt(np.mean(w * z * z)) + 1e-300)
-        embedding = Embedding.of(state.link.of_terms(chosen), survey.pool)
-        P = embedding(rows.X)
-        found = learn(
+        z, w = evened(residuals, W, eta, self.family.link == "identity"), W / W.mean()
+        P, z = embedding(rows.X), z / (np.sqrt(np.mean(w * z * z)) + 1e-300)
+        start, working = (
             LearnedPilot([embedding.kernel()]),
             Block(P, P[:, :0], z, w, rows.tags),
-            state.correlation,
         )
-        white = -(len(z) - np.log(w).sum() + np.log(4.5 * len(z))) / 2  # its evidence
-        explained = -np.expm1(2 * (white - found.evidence) / len(z))
-        if state.correlation:
-            explained = 0.3
+        found = learn(start, working, state.correlation)
+        white = (
+            -(len(z) - np.log(w).sum() + np.log(4.5 * len(z))) / 2
+        )  # noise's evidence
+        return found.pilot.parts()[0][1:], -np.expm1(
+            2 * (white - found.evidence) / len(z)
+        )
+
+    def joint(self, subsample: int) -> tuple[State, float]:
+        """The pairs with a kernel, if one helps; and the share that it explained."""
+        survey, mains = self.assembly.survey, self.mains.link
+        first = len(self.given.terms)
+        chosen = [first + i for i, j in enumerate(self.free) if j in self.readable]
+        if len(chosen) < 2 or self.exact:
+            return self.pairs, 0.0
+        embedding = Embedding.of(mains.of_terms(chosen), survey.pool)
+        most = int(np.clip(16 * survey.n**0.5, 450, 2048))
+        scales, explained = self._learn_kernel(embedding, min(most, subsample))
         if explained < 0.003:
-            return [], 0.0
-        rank = self.assembly.rank or int(size * min(1.5 * explained**0.5, 1))
-        pool = survey.take(self.design, 2 * rank).X
-        basis = Joint.of(embedding, found.pilot.parts()[0][1:], pool, rank)
-        expected = np.log(explained) + 2 * np.log(unit / state.unit)
-        return [Term(name, "joint", basis, expected=expected)], explained
+            return self.pairs, 0.0
+        expected = np.log(explained * self.pairs.scale / self.pairs.unit**2)
+
+        def fit(rank: int) -> State:
+            basis = Joint.of(
+                embedding, scales, survey.take(self.design, 3 * rank // 2).X, rank
+            )
+            return self.adding(
+                [Term("joint", "joint", basis, expected=expected)], self.pairs
+            )
+
+        if self.assembly.rank or explained > 0.15:
+            return fit(self.assembly.rank or most), explained
+        state = fit(most // 4)
+        assert state.solution
+        used = state.solution.edf[state.link.pilot.places[-1]].mean()
+        return fit(most) if used > 0.15 else state, explained

@@ -67,7 +67,7 @@ class Ripples(Basis):
     def log_variances(self) -> Array:
         return -3 * np.log(np.arange(len(self.means)).clip(1))
 
-# %% ../../nbs/fitting/screening.ipynb #b06111be
+# %% ../../nbs/fitting/screening.ipynb #cd0d97e3
 Key = TypeVar("Key")
 
 
@@ -108,6 +108,8 @@ def products(first: Array, second: Array, scores: Array) -> Finding:
 
 def cell_gain(cells: Index, W: Array, residuals: Array) -> float:
     """The squared error, in noise variances, saved by the rest of each row's cell."""
+    if np.count_nonzero(np.bincount(cells)) > len(cells) / 2:  # most rows are alone
+        return 0.0
     scores = W * residuals
     others = np.bincount(cells, scores)[cells] - scores
     guess = others / (np.bincount(cells, W)[cells] - W + W.mean())

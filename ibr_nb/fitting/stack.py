@@ -33,7 +33,7 @@ from ..smoothers.low_rank import landmark_pool
 from ..smoothers.penalized import PenalizedSmoother
 from ..smoothers.spline import DuchonSpline
 
-# %% ../../nbs/fitting/stack.ipynb #8994912c
+# %% ../../nbs/fitting/stack.ipynb #d99773ad
 PILOTS = ("scaled", "index", "product", "pairs", "rough", "plain")
 
 
@@ -58,7 +58,7 @@ def learn_pilots(
     ['scaled', 'pairs']
     """
     X, d = rows.X, rows.X.shape[1]
-    scaled = learn(LearnedPilot([Radial(d, bowl=box)]), rows, correlation)
+    scaled = learn(LearnedPilot([Radial(d)]), rows, correlation)
     slopes = scaled.pilot.kernel_gradient(X, X, scaled.delta)[:, :, 0]
     strength = np.mean(slopes**2, axis=0) + 1e-12
     place = np.argsort(np.argsort(-strength))

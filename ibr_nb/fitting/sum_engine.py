@@ -38,7 +38,7 @@ from ..numerics.linalg import dot
 from ..numerics.memory import require_memory
 from ..smoothers.sum import Link, Sum
 
-# %% ../../nbs/fitting/sum_engine.ipynb #5d498e17
+# %% ../../nbs/fitting/sum_engine.ipynb #3419e2a4
 @dataclass(eq=False)
 class SumFit:
     """A sum of terms, fitted.
@@ -133,13 +133,19 @@ class SumFit:
             else W * self._smoother.variance(values)
         )
 
-    def left_out(self, rows: Block) -> Array:
-        """eta at some training rows, each as if left out, unless they are dependent."""
+    def left_out(self, rows: Block, relearned: bool = False) -> Array:
+        """eta at some training rows, each as if left out, unless they are dependent.
+
+        If `relearned`, it allows for the row's say in the sizes too.
+        """
         eta = self.link(rows.X)
         if self.correlation:
             return eta
         W, residual = self.family.working(rows.y, eta, rows.w)
-        leverages = np.minimum(self.leverages(rows.X, W), 0.99)
+        whole = W * self.posterior.variance(rows.X) / self.scale if relearned else None
+        leverages = np.minimum(
+            self.leverages(rows.X, W) if whole is None else whole, 0.99
+        )
         return eta - leverages / (1 - leverages) * residual
 
     def hat(self, values: Array, W: Array) -> Hat:

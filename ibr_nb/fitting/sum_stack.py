@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['FEW', 'SumStack', 'Contest']
 
-# %% ../../nbs/fitting/sum_stack.ipynb #efd50bd1
-import os
+# %% ../../nbs/fitting/sum_stack.ipynb #5836b504
 import warnings
 from collections.abc import Sequence
 from copy import copy
@@ -27,7 +26,7 @@ from ..numerics.arrays import Array
 from ..numerics.jobs import run_all
 from ..smoothers.term import Coordinates
 
-# %% ../../nbs/fitting/sum_stack.ipynb #c52ee12d
+# %% ../../nbs/fitting/sum_stack.ipynb #520a2158
 FEW = 1000  # up to here, every pilot is learned on all the rows
 
 
@@ -145,21 +144,15 @@ class Contest:
         chooser = self.chooser
         survey = chooser.assembly.survey
         mixed = len(self.numeric) < len(chooser.readable) and survey.n >= 200
-        kernel, explained = [], 0.0
+        joint, explained = chooser.pairs, 0.0
         if survey.n > FEW or mixed or chooser.mains.correlation:
-            kernel, explained = chooser.kernel(chooser.mains, self.subsample)
-        joint = chooser.adding(kernel, chooser.pairs)
+            joint, explained = chooser.joint(self.subsample)
         if joint.correlation:  # left-out errors cannot judge, so the sizes do
             return {"terms": chooser.finish(joint)}, explained
         terms = chooser.adding(sharp := chooser.sharp(joint), chooser.pairs)
         fits = {"terms": chooser.finish(terms)}
-        if kernel:
-            second = (
-                chooser.kernel(terms, self.subsample, "second")[0]
-                if sharp and os.environ.get("SEC")
-                else []
-            )
-            fits["joint"] = chooser.finish(chooser.adding([*sharp, *second], joint))
+        if explained:
+            fits["joint"] = chooser.finish(chooser.adding(sharp, joint))
         return fits, explained
 
     def run(self) -> SumStack:
@@ -176,10 +169,12 @@ class Contest:
             learned = self._finalists(terms)
             fits |= {name: self._pilot(one) for name, one in learned.items()}
         rows = survey.take(chooser.design, max(4000, survey.n * few))
-        W, residual = terms.family.working(rows.y, eta := terms.left_out(rows), rows.w)
+        W, residual = terms.family.working(
+            rows.y, eta := terms.left_out(rows, True), rows.w
+        )
         errors = {
             name: np.sqrt(W)
-            * (eta + residual - (eta if fit is terms else fit.left_out(rows)))
+            * (eta + residual - (eta if fit is terms else fit.left_out(rows, True)))
             for name, fit in fits.items()
         }
         table = pd.DataFrame({n: one.errors for n, one in learned.items()} | errors)

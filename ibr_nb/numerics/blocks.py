@@ -85,7 +85,7 @@ def _each(blocks: Array, B: Array) -> Array:
     product = blocks * stacked if blocks.shape[1] == 1 else blocks @ stacked
     return product.reshape(B.shape)
 
-# %% ../../nbs/numerics/blocks.ipynb #c5a42ac9
+# %% ../../nbs/numerics/blocks.ipynb #e0f60aed
 class Factor:
     """The inverse of a `Gram` plus a diagonal of `precision`s, which may be 0.
 
@@ -107,7 +107,8 @@ class Factor:
         left = np.array(gram.corner, order="F")
         left[np.diag_indices(P)] += self.ridge[:P]
         if L:
-            left -= dot(gram.border.T, self._through)
+            half = _each(np.linalg.cholesky(self._inverses).mT, gram.border)
+            left = blas.dsyrk(-1.0, half.T, 1.0, left, overwrite_c=1)
         self._U = checked(lapack.dpotrf(left, overwrite_a=1), "factor the terms")
         self.log_det = 2 * np.log(self._U.diagonal()).sum()
         self.log_det += np.linalg.slogdet(blocks)[1].sum()
@@ -124,7 +125,9 @@ class Factor:
     def root(self) -> Array:
         """R, with a column for each row of the corner."""
         top = checked(lapack.dtrtri(self._U), "invert the terms")
-        return np.vstack([top, -dot(self._through, top)]) if len(self._through) else top
+        if not len(self._through):
+            return top
+        return np.vstack([top, blas.dtrmm(-1.0, top, self._through.T, trans_a=1).T])
 
     @cached_property
     def diagonal(self) -> Array:

@@ -241,7 +241,7 @@ def smooth_basis(
     centre = np.vstack([line.T, *coordinates.ramps(pool)]).mean(axis=1)
     return Smooth(coordinates, sample, domain, shapes, fit, centre, whole)
 
-# %% ../../nbs/smoothers/term.ipynb #e6458988
+# %% ../../nbs/smoothers/term.ipynb #b90b6ade
 def _hashes(keys: Array) -> np.ndarray:
     return row_hash(np.ascontiguousarray(keys + 0.0).view(np.int64))
 
@@ -300,7 +300,7 @@ class Term:
     Attributes
     ----------
     name : str
-    kind : {"linear", "s", "re", "joint"}
+    kind : {"linear", "s", "re", "joint", "law"}
     df : float, optional
         Its degrees of freedom, if they are fixed.
     log_size : float, optional
