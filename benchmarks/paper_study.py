@@ -19,6 +19,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import make_pipeline
 
 from ibr_nb import (
     AutoIBRRegressor,
@@ -79,13 +81,17 @@ R = r_competitors() | {
     f"{name}+select": r_competitors(select=True)[name] for name in ("par", "gam")
 }
 R["ppr+two"] = r_competitors(ppr_terms=2)["ppr"]
-FORWARD = {
-    "K1.1+select": forward(IBR["K1.1"]),
-    "K1.3+select": forward(published("gaussian", df=1.3)),
-    "DS+select": forward(IBR["DS"]),
+# Until 2013, the manual of the authors' `forward` gave it at most 10,000 iterations.
+capped = partial(published, max_iter=10_000)
+CAPPED = {
+    "K1.1": capped("gaussian", df=1.1),
+    "K1.3": capped("gaussian", df=1.3),
+    "DS": capped("duchon", df=1.001),
 }
+FORWARD = {f"{name}+select": forward(pilot) for name, pilot in CAPPED.items()}
+FORWARD["K1.1+uncapped"] = forward(IBR["K1.1"])
 CRITERIA = {
-    f"{name}+{criterion}": forward(IBR[name], criterion=criterion)
+    f"{name}+{criterion}": forward(CAPPED[name], criterion=criterion)
     for name in ("K1.1", "DS")
     for criterion in ("aic", "bic")
 }
@@ -94,7 +100,10 @@ METHODS = {
     **IBR,
     **FORWARD,
     **CRITERIA,
-    "K1.1+path": forward(IBR["K1.1"], patience=None),
+    "DS+few": make_pipeline(
+        ColumnTransformer([("true", "passthrough", slice(5))]),
+        published("duchon", df=1.001, max_iter=300),
+    ),
     "classical": published("thin_plate", df=1.001, spectral_filter="ridge"),
     "gp": GaussianProcessPeer(),
     "auto": AutoIBRRegressor(),
@@ -121,7 +130,6 @@ def ozone_selection(selector: Any, sample: Split) -> dict[str, float]:
 
 ALL, LOW, TEN = paper_settings(), paper_settings([2, 5]), paper_settings([10])
 SINGLE_INDEX = [setting for setting in TEN if setting["function"] == "m2"]
-INDEX = [setting for setting in TEN if setting["function"] in ("m2", "m3")]
 NOISE = paper_settings(noise=0.05) + paper_settings(noise=0.2)
 SMOOTH = [
     {"d": d, "smoothness": smoothness, "n": 50 * 2**doublings}
@@ -147,7 +155,7 @@ PARTS = {
         Column("gam+select", TEN, 50),
         *(Column(name, TEN, 50, score=selection_outcome) for name in FORWARD),
         *(Column(name, SINGLE_INDEX, 50, score=selection_outcome) for name in CRITERIA),
-        Column("K1.1+path", INDEX, 50, score=selection_outcome),
+        Column("DS+few", TEN, 50),
         Column("auto", ALL, 50),
     ],
     "paper_noise": [Column(name, NOISE, 50) for name in ("par", "mars", "K1.1", "DS")],

@@ -31,6 +31,7 @@ from .smoothers.kernel_pilot import GaussianKernel, ProductKernel, kernel_smooth
 from .smoothers.local_polynomial import local_weights
 from .smoothers.penalized import PenalizedSmoother
 from .smoothers.spline import DuchonSpline, ThinPlateSpline
+from .storage.files import load
 
 __all__ = [
     "AutoIBRClassifier",
@@ -67,6 +68,7 @@ __all__ = [
     "ibr_filter",
     "iterated_smoothing",
     "kernel_smoother_matrix",
+    "load",
     "load_ozone",
     "local_weights",
     "plug_in_smoothing",

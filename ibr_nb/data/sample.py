@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Scaling', 'Sample']
 
-# %% ../../nbs/data/sample.ipynb #499a5ec2
+# %% ../../nbs/data/sample.ipynb #92403f07
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -15,7 +15,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .options import brief
-from .rows import Block, Rows, add, fair_share
+from ibr_nb.data.rows import (
+    Block,
+    Rows,
+    Withheld,
+    add,
+    fair_share,
+    stored_share,
+    stored_shares,
+)
 from ..numerics.arrays import Array, Index, is_constant
 from ..numerics.linalg import dot, inverse_root
 
@@ -92,7 +100,7 @@ class Scaling:
         y = (block.y - self.centre[-1]) / self.scale[-1]
         return Block(P[:, :d], P[:, d:], y, block.w / self.mean_weight, block.tags)
 
-# %% ../../nbs/data/sample.ipynb #349afc4c
+# %% ../../nbs/data/sample.ipynb #92edd0fa
 class Sample:
     """Training rows in standardised units: what a smoother is given.
 
@@ -164,6 +172,7 @@ class Sample:
         self.y_scale = rounding if constant[-1] else float(scale[-1])
         self.dependent = totals.tagged
         self.cache = {} if cache is None else cache
+        self.shares: dict[int, Block] = {}  # only in a loaded model
 
     @classmethod
     def of(
@@ -245,4 +254,11 @@ class Sample:
 
     def share(self, size: int) -> Block:
         """A fair share of at most `size` standardised rows, sorted by y."""
+        if self.shares:
+            return stored_share(self.shares, size)
         return fair_share(self.rows, self.n, size, self.key)
+
+    def stored(self) -> dict[str, object]:
+        """What a saved model keeps of it."""
+        shares = stored_shares(self.share, self.n, [64, 10**5])
+        return dict(raw=Withheld(), rows=Withheld(), cache={}, shares=shares)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Terms', 'Design']
 
-# %% ../../nbs/data/terms.ipynb #c9697552
+# %% ../../nbs/data/terms.ipynb #dc1e040e
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -17,7 +17,14 @@ from .columns import Dates
 from .copies import merge_copies
 from .gaps import Gap, find_gaps
 from .options import brief
-from .rows import Block, Rows, fair_share
+from ibr_nb.data.rows import (
+    Block,
+    Rows,
+    Withheld,
+    fair_share,
+    stored_share,
+    stored_shares,
+)
 from .sample import Sample
 from .tables import Schema, Selection
 from .training import Training
@@ -144,7 +151,7 @@ class Terms:
 def _weighted(block: Block) -> Block:
     return block if block.w.all() else block.take(block.w > 0)
 
-# %% ../../nbs/data/terms.ipynb #4e7513db
+# %% ../../nbs/data/terms.ipynb #052a93af
 def _check_size(terms: Terms, n: int) -> None:
     """Refuse categories with more levels than the rows, or the memory, can carry."""
     owners, categories = terms.owners, terms.schema.categories
@@ -206,6 +213,7 @@ class Design:
     sample: Sample
     rows: Rows
     copies: Index | None = None
+    shares: dict[int, Block] | None = None  # only in a loaded model
 
     @classmethod
     def of(cls, training: Training, terms: Terms) -> Self:
@@ -282,11 +290,21 @@ class Design:
 
     def share(self, size: int) -> Block:
         """A fair share of `rows`."""
+        if self.shares:
+            return stored_share(self.shares, size)
 
         def key(block: Block) -> Array:
             return self.sample.key(self.sample.scaling(self.terms.arrange(block)))
 
         return fair_share(self.rows, self.sample.n, size, key)
+
+    def stored(self) -> dict[str, object]:
+        """What a saved model keeps of it."""
+        shares = stored_shares(self.share, self.sample.n, [1, 40, 200, 2000, 10**6])
+        training = replace(self.training, rows=Withheld())
+        return dict(
+            training=training, rows=Withheld(), shares=shares, outermost=self.outermost
+        )
 
     def notes(self) -> list[str]:
         """What was left out or merged, for a summary."""

@@ -95,7 +95,7 @@ def _direction(
         b = b / np.copysign(np.linalg.norm(b) + 1e-300, b[abs(b).argmax()])
     return pd.Series(b, names[: len(b)], name="direction")
 
-# %% ../../nbs/estimators/auto.ipynb #21c71099
+# %% ../../nbs/estimators/auto.ipynb #0057d335
 def _pilot_table(
     weights: pd.Series,
     errors: pd.DataFrame,
@@ -165,7 +165,7 @@ class AutoIBRRegressor(SmoothRegressor):
     pilots_ : DataFrame
         Each pilot's `weight`, leave-one-out `rmse` and log `evidence` below the best;
         and, unless its weight is 0, its `n_iter` and `edf`.
-    relevance_ : Series
+    relevance_, interactions_ : Series
     direction_ : Series
         A unit vector over the standardised columns: that of "index" or the linear part
         of that of "product", whichever has more weight. Empty if neither has any.
@@ -433,10 +433,25 @@ class AutoIBRRegressor(SmoothRegressor):
         names = self._model().design.terms.schema.names
         return pd.Series(self.model_.relevance, names, name="relevance", copy=True)
 
+    @property
+    def interactions_(self) -> pd.Series:
+        """For pairs of the eight most relevant columns: how much they act together.
+
+        It is the share of the fit's variance that needs both, the largest first.
+        """
+        names = self._model().design.terms.schema.names
+        found = {
+            f"{names[a]}:{names[b]}": v
+            for (a, b), v in self.model_.interactions.items()
+        }
+        return pd.Series(found, dtype=float, name="share").sort_values(ascending=False)
+
     def _tables(self) -> dict[str, pd.DataFrame]:
         columns = self.relevance_.to_frame()
         if len(self.direction_):
             columns["direction"] = self.direction_
         columns = columns.sort_values("relevance", ascending=False).round(3)
         shown = {"Pilots": self.pilots_, "Columns": columns[:12]}
+        if len(pairs := self.interactions_[lambda share: share >= 0.001][:5]):
+            shown["Interactions"] = pairs.round(3).to_frame()
         return {k: t.astype(object).mask(t.isna(), "") for k, t in shown.items()}

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['SmoothRegressor']
 
-# %% ../../nbs/estimators/base.ipynb #af280b34
+# %% ../../nbs/estimators/base.ipynb #c76cd9b8
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping
+from os import PathLike
 from typing import Any, ClassVar, Literal, Self, overload
 
 import numpy as np
@@ -20,7 +21,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..data.options import check_choice, check_count, warn
 from ..data.pairing import Paired, Reading, Vector
-from ..data.rows import Block
+from ..data.rows import Block, Withheld
 from ..data.sample import Sample
 from ..data.tables import Table, as_table, is_dask
 from ..data.training import Training, parse_formula, read_training
@@ -40,7 +41,7 @@ from ..fitting.families import FAMILIES
 from ..inference.bands import Estimates
 from ..numerics.arrays import Array, Mask
 
-# %% ../../nbs/estimators/base.ipynb #cb62f6dc
+# %% ../../nbs/estimators/base.ipynb #9ae149e8
 _ZERO_ONE = (
     "The response is 0 or 1, and least squares may predict probabilities outside that "
     "range. family='binomial', on IBRRegressor or AutoIBRRegressor, would suit it."
@@ -421,13 +422,26 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         """The weight of each training row's y in its own fitted value."""
         return self._model().design.spread(self.model_.residuals.leverages)
 
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fitted model to one file, which `ibr_nb.load` opens.
+
+        The file holds the training columns, but no responses and no code. Raises
+        `ValueError` for a custom pilot, or a formula with a transform that is not safe.
+        """
+        from ibr_nb.storage.files import save
+
+        save(self, path)
+
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {}
 
     def _brief_coefficients(self) -> tuple[pd.DataFrame, list[str]]:
         """The linear terms but for categories of many levels, and notes on those."""
         model = self.model_
-        held = isinstance(model.design.rows, Block) or model.design.sample.n <= 10**6
+        held = (
+            isinstance(model.design.rows, Block | Withheld)
+            or model.design.sample.n <= 10**6
+        )
         table = (model.coefficients if held else model.own_coefficients).table()
         owners = model.own_coefficients.owners
         names, counts = self.model_.design.terms.schema.names, np.bincount(owners)
@@ -450,7 +464,7 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
             "smooth in": ", ".join(sample.names[:20]) + ", ..." * (sample.d > 20),
             "rows": sample.n,
             "effective df": self.edf_,
-            **self.model_.facts(),
+            **self.model_.facts,
             **self._facts,
         }
         tables, (linear, left_out) = self._tables(), self._brief_coefficients()

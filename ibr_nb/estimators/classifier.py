@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['AutoIBRClassifier']
 
-# %% ../../nbs/estimators/classifier.ipynb #d93450f1
+# %% ../../nbs/estimators/classifier.ipynb #4713a1ee
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from os import PathLike
 from typing import Self
 
 import numpy as np
@@ -28,7 +29,7 @@ from .report import Summary
 from ..fitting.stack import PILOTS
 from ..numerics.arrays import Array
 
-# %% ../../nbs/estimators/classifier.ipynb #aecba61c
+# %% ../../nbs/estimators/classifier.ipynb #53797b4e
 class AutoIBRClassifier(ClassifierMixin, BaseEstimator):
     """Class probabilities, by iterative bias reduction from learned pilots.
 
@@ -167,6 +168,12 @@ class AutoIBRClassifier(ClassifierMixin, BaseEstimator):
         """The share predicted rightly. With a formula, `y` may be left out."""
         table, labels, _ = self._labels(X, y)
         return super().score(table, labels, sample_weight)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fitted model to one file, as `AutoIBRRegressor.save` does."""
+        from ibr_nb.storage.files import save
+
+        save(self, path)
 
     def summary(self) -> Summary:
         """The fit in brief: that of the one fit, or a row for each class."""

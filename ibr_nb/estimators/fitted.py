@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['Predicting', 'Fitted']
 
-# %% ../../nbs/estimators/fitted.ipynb #ba87bd2c
+# %% ../../nbs/estimators/fitted.ipynb #2adafbe4
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -56,7 +57,7 @@ class Predicting(ABC):
     def gradient(self, values: Array) -> Array:
         """The derivative by each column; NaN for a category, and 0 if it is unused."""
 
-# %% ../../nbs/estimators/fitted.ipynb #e665291b
+# %% ../../nbs/estimators/fitted.ipynb #b3d78bea
 @dataclass(eq=False)
 class Fitted(ABC):
     """A function that was fitted to a `design`."""
@@ -65,6 +66,17 @@ class Fitted(ABC):
 
     def __getstate__(self) -> dict[str, object]:
         return {own.name: getattr(self, own.name) for own in fields(self)}
+
+    def stored(self) -> dict[str, object]:
+        """What a saved model keeps, beside the fields: the answers that need y."""
+        names = [
+            "coefficients",
+            "own_coefficients",
+            "relevance",
+            "interactions",
+            "facts",
+        ]
+        return {name: getattr(self, name) for name in names}
 
     @property
     @abstractmethod
@@ -204,6 +216,7 @@ class Fitted(ABC):
     def term_table(self) -> pd.DataFrame:
         """edf, p and p_nonlinear of each smooth or random term."""
 
+    @cached_property
     @abstractmethod
     def facts(self) -> dict[str, object]:
         """What a summary should say of the fit's quality."""
@@ -257,6 +270,30 @@ class Fitted(ABC):
         for swap in np.eye(values.shape[1], dtype=bool):
             movement.append(np.mean((link(np.where(swap, other, values)) - fit) ** 2))
         return np.array(movement) / max(sum(movement), 1e-12 * self.sigma**2, 1e-300)
+
+    @cached_property
+    def interactions(self) -> dict[tuple[int, int], float]:
+        """For pairs of the most relevant columns, the share that needs both."""
+        values, link = self.design.share(200).X, self.function.link
+        other, top = (
+            np.random.default_rng(0).permutation(values),
+            np.argsort(-self.relevance)[:8],
+        )
+
+        def shuffled(*columns: int) -> Array:
+            return link(
+                np.where(np.isin(range(values.shape[1]), columns), other, values)
+            )
+
+        fit, alone = link(values), {j: shuffled(j) for j in top}
+        total = max(4 * fit.var(), 1e-12 * self.sigma**2, 1e-300)
+        return {
+            (a, b): float(
+                np.mean((fit - alone[a] - alone[b] + shuffled(a, b)) ** 2) / total
+            )
+            for a, b in combinations(top.tolist(), 2)
+            if b in self.partners(a)
+        }
 
     @cached_property
     def numeric(self) -> list[int]:

@@ -84,7 +84,7 @@ class Function(Predicting):
         gradient[:, list(terms.schema.categories)] = np.nan
         return gradient
 
-# %% ../../nbs/estimators/model.ipynb #287932fb
+# %% ../../nbs/estimators/model.ipynb #081bda13
 @dataclass(eq=False)
 class Model(Fitted):
     """The weighted average of `fits` to a `design`.
@@ -327,11 +327,29 @@ class Model(Fitted):
         return self if self.curves is None else self._twin.rougher
 
     def term_table(self) -> pd.DataFrame:
+        return self._term_table.copy()
+
+    @cached_property
+    def _term_table(self) -> pd.DataFrame:
         joint = self.edf - 1 - self.design.sample.n_linear + len(self.design.terms.gaps)
         return self._twin.term_table().assign(
             edf=[joint] if self.curves is None else self.curves
         )
 
+    def stored(self) -> dict[str, object]:
+        names = [
+            "_constant_errors",
+            "_varying_errors",
+            "variance_function",
+            "_term_table",
+        ]
+        if self.curves is not None:
+            names.append("_twin")
+        if self.left_out:
+            names.append("_remoteness")
+        return super().stored() | {name: getattr(self, name) for name in names}
+
+    @cached_property
     def facts(self) -> dict[str, object]:
         facts: dict[str, object] = {
             "residual sd": self.sigma,

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SumFunction', 'SumModel', 'fit_clauses']
 
-# %% ../../nbs/estimators/sum_model.ipynb #9ebdfced
+# %% ../../nbs/estimators/sum_model.ipynb #d6a7d3b7
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -35,7 +35,7 @@ from ..inference.linear import Residuals
 from ..inference.sum_fit import Posterior
 from ..inference.term_tests import ScoreTests
 from ..numerics.arrays import Array, Index, row_hash
-from ..numerics.blocks import Features
+from ..numerics.blocks import Features, Gram
 from ..numerics.memory import require_memory
 from ..smoothers.penalized import PenalizedSmoother
 from ..smoothers.sum import Link
@@ -70,7 +70,7 @@ class SumFunction(Predicting):
         slopes[:, list(self.reader.schema.categories)] = np.nan
         return slopes * self.family.slope(self.link(values))[:, None]
 
-# %% ../../nbs/estimators/sum_model.ipynb #3e1a0768
+# %% ../../nbs/estimators/sum_model.ipynb #eb2931d1
 def _deviances(function: SumFunction, family: Family, block: Block) -> Array:
     return np.array([family.deviance(block.y, function.link(block.X), block.w).sum()])
 
@@ -195,8 +195,10 @@ class SumModel(Fitted):
 
     @cached_property
     def _varying(self) -> list[Posterior]:
-        excess = self.residuals.weights * (self._relative(self._rows.X) - 1)
-        return [fit.varying(self._rows.X, excess) for fit in self.fits]
+        rows = self.survey.take(self.design, 10**6)
+        W = self.family.working(rows.y, self.function.link(rows.X), rows.w)[0]
+        excess = W * (self._relative(rows.X) - 1) * self.survey.n / len(W)
+        return [fit.varying(rows.X, excess) for fit in self.fits]
 
     def _posteriors(self, variance: str) -> list[tuple[float, Posterior]]:
         check_choice("variance", variance, ["constant", "varying"])
@@ -286,7 +288,7 @@ class SumModel(Fitted):
 
     @cached_property
     def rougher(self) -> "SumModel":
-        return replace(self, fits=[fit.rougher() for fit in self.fits])
+        return replace(self, fits=[self.fits[0].rougher(), *self.fits[1:]])
 
     def partners(self, j: int) -> set[int]:
         terms = [term for _, link in self.function.links for term in link.pilot.terms]
@@ -449,6 +451,20 @@ class SumModel(Fitted):
     def term_table(self) -> pd.DataFrame:
         return self._term_table.copy()
 
+    def stored(self) -> dict[str, object]:
+        # Only the first fit is tested and roughened, so only it keeps its moments.
+        first, *others = self.fits
+        nothing = first.moments._replace(
+            gram=Gram(*np.zeros((3, 0, 0))), cross=np.zeros(0)
+        )
+        state = super().stored() | {
+            "fits": [first, *(replace(fit, moments=nothing) for fit in others)]
+        }
+        if self.family.free_scale and self.numeric:
+            state["variance_function"] = self.variance_function
+        return state
+
+    @cached_property
     def facts(self) -> dict[str, object]:
         family, fit = self.family, self._main
         facts: dict[str, object] = {

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['evened', 'Chooser']
 
-# %% ../../nbs/fitting/choosing.ipynb #e1f7d792
+# %% ../../nbs/fitting/choosing.ipynb #cb4e5b23
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,7 +21,9 @@ from .families import Family
 from .refinement import fit_terms
 from .reweighting import State
 from .screening import Screen, main_effect
+from .stopping import Rule
 from .sum_engine import SumFit, finish_sum
+from .sum_filter import Iteration
 from ..inference.dependence import Dependence
 from ..numerics.arrays import Array
 from ..smoothers.joint import Embedding, Joint
@@ -30,7 +32,7 @@ from ..smoothers.power_law import PowerLaw
 from ..smoothers.sum import Sum
 from ..smoothers.term import Term
 
-# %% ../../nbs/fitting/choosing.ipynb #a1ac5cd5
+# %% ../../nbs/fitting/choosing.ipynb #9efa0bfa
 def evened(residuals: Array, W: Array, eta: Array, free: bool) -> Array:
     """Residuals with their tails drawn in; if `free`, of one size at every eta."""
     pearson, order = residuals * np.sqrt(W), np.argsort(eta)
@@ -63,8 +65,10 @@ class Chooser:
         ]
 
     def finish(self, state: State) -> SumFit:
-        """The same, iterated and frozen."""
-        return finish_sum(self.design.sample, self.assembly.survey, state)
+        """The same, iterated and frozen. A joint kernel's sum stays at k = 1."""
+        joint = any(term.kind == "joint" for term in state.link.pilot.terms)
+        plan = Iteration(Rule(["auto"], n_iter=1 if joint else None))
+        return finish_sum(self.design.sample, self.assembly.survey, state, plan)
 
     def kept(self, state: State) -> list[Term]:
         """The added terms of a fit at their present ranks, but for idle interactions."""

@@ -5,19 +5,19 @@
 # %% auto #0
 __all__ = ['Survey']
 
-# %% ../../nbs/fitting/survey.ipynb #b5c8af5e
+# %% ../../nbs/fitting/survey.ipynb #8c2e03e2
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..data.rows import Block, Rows
+from ..data.rows import Block, Rows, Withheld
 from ..data.terms import Design
 from .families import Family
 from ..numerics.arrays import Array
 
-# %% ../../nbs/fitting/survey.ipynb #f68bfc99
+# %% ../../nbs/fitting/survey.ipynb #6fe210e0
 class _Seen(NamedTuple):
     refused: Array  # a few y outside the family's range
     departures: Array  # how far y, and y times w, are from whole numbers
@@ -91,8 +91,13 @@ class Survey:
             if len(share.y) == sample.n
             else np.vstack([share.X, design.outermost])
         )
+        pool = pool[np.lexsort(pool.T)]  # so that its order says nothing of y
         counted = not family.free_scale and not (fractions and odd_totals)
         return cls(design.rows.map(unit), sample.n, share, pool, counted, trials)
+
+    def stored(self) -> dict[str, object]:
+        """What a saved model keeps of it."""
+        return dict(rows=Withheld(), share=self.share.anonymous())
 
     def take(self, design: Design, size: int) -> Block:
         """A fair share of another `size`."""

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['quadratic_form', 'Errors', 'DenseErrors', 'Fit']
 
-# %% ../../nbs/inference/fit.ipynb #9d3235a6
+# %% ../../nbs/inference/fit.ipynb #59e46f84
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -14,6 +14,7 @@ from typing import Protocol
 import numpy as np
 from scipy.linalg import eigh
 
+from ..data.rows import Withheld
 from ..data.sample import Sample
 from .coefficients import Hat
 from .debiasing import Smoothing
@@ -88,7 +89,7 @@ class DenseErrors:
         B, C = self.basis[len(self.basis) - self.n_linear :], self.moment
         return dot(B * C if C.ndim == 1 else dot(B, C), B.T)
 
-# %% ../../nbs/inference/fit.ipynb #8082f276
+# %% ../../nbs/inference/fit.ipynb #eb6e61a9
 @dataclass(eq=False)
 class Fit:
     """A smoother applied to a sample's y, in the sample's standardised units.
@@ -115,6 +116,10 @@ class Fit:
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"kept": None}
+
+    def stored(self) -> dict[str, object]:
+        """What a saved model keeps of it."""
+        return dict(kept=None, rebuild=Withheld())
 
     @property
     def linear(self) -> LinearFit:

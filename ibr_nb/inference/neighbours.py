@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['pair_sums', 'evident_share', 'Neighbours', 'Remoteness']
 
-# %% ../../nbs/inference/neighbours.ipynb #513a9abc
+# %% ../../nbs/inference/neighbours.ipynb #ce82509a
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -64,14 +65,18 @@ class Neighbours:
         e = (rows.y - predict(rows.points)) * np.sqrt(rows.w)
         return evident_share(e, np.arange(len(e)) // 2)
 
-# %% ../../nbs/inference/neighbours.ipynb #54c63af6
+# %% ../../nbs/inference/neighbours.ipynb #f24e8380
 class Remoteness:
     """The squared distance to a sample's nearest row, over its mean among the rows."""
 
     def __init__(self, sample: Sample) -> None:
-        self._tree = KDTree(np.unique(sample.share(10**6).X, axis=0))
-        some = self._tree.data[:: len(self._tree.data) // 5000 + 1]
-        self._typical = np.mean(self._tree.query(some, [2])[0] ** 2)
+        self.points = np.unique(sample.share(10**6).X, axis=0)
+        some = self.points[:: len(self.points) // 5000 + 1]
+        self.typical = np.mean(self._tree.query(some, [2])[0] ** 2)
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(self.points)
 
     def __call__(self, X: Array) -> Array:
-        return self._tree.query(X)[0] ** 2 / self._typical
+        return self._tree.query(X)[0] ** 2 / self.typical
