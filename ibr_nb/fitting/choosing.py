@@ -32,7 +32,7 @@ from ..smoothers.power_law import PowerLaw
 from ..smoothers.sum import Sum
 from ..smoothers.term import Term
 
-# %% ../../nbs/fitting/choosing.ipynb #9efa0bfa
+# %% ../../nbs/fitting/choosing.ipynb #cb6d675b
 def evened(residuals: Array, W: Array, eta: Array, free: bool) -> Array:
     """Residuals with their tails drawn in; if `free`, of one size at every eta."""
     pearson, order = residuals * np.sqrt(W), np.argsort(eta)
@@ -71,7 +71,7 @@ class Chooser:
         return finish_sum(self.design.sample, self.assembly.survey, state, plan)
 
     def kept(self, state: State) -> list[Term]:
-        """The added terms of a fit at their present ranks, but for idle interactions."""
+        """The added terms of a fit at their present ranks, but for idle pairs."""
         assert state.solution
         pilot, first = state.link.pilot, len(self.given.terms)
         return [
@@ -149,7 +149,7 @@ class Chooser:
         return [j for j in self.free if steps[:, j].min() < 0 < steps[:, j].max()]
 
     def _learn_kernel(self, embedding: Embedding, size: int) -> tuple[Array, float]:
-        """Log scales for the main effects' residuals, and the share that they explain."""
+        """Log scales for the main effects' residuals, and the share explained."""
         state, rows = self.mains, self.assembly.survey.take(self.design, size)
         W, residuals = state.family.working(rows.y, eta := state.link(rows.X), rows.w)
         z, w = evened(residuals, W, eta, self.family.link == "identity"), W / W.mean()

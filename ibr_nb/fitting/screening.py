@@ -23,7 +23,7 @@ from ..numerics.arrays import Array, Index
 from ..smoothers.bases import Waves
 from ..smoothers.term import Basis, Line, Pair, Smooth, Term
 
-# %% ../../nbs/fitting/screening.ipynb #cb0a1b23
+# %% ../../nbs/fitting/screening.ipynb #6d316c7b
 def main_effect(assembly: Assembly, j: int, columns: int) -> Term:
     """A term for column `j` alone, all shrunk; it is one of so many `columns`."""
     rank, crowded = int(np.clip(600 / columns, 6, 20)), assembly.survey.n < 10 * columns
@@ -42,7 +42,7 @@ def main_effect(assembly: Assembly, j: int, columns: int) -> Term:
 
 @dataclass(frozen=True)
 class Ripples(Basis):
-    """A curve's line, and the first few cosines along its warped column, all centred."""
+    """A curve's line, and the first few cosines along its warped column, centred."""
 
     curve: Smooth
     means: Array
@@ -67,12 +67,12 @@ class Ripples(Basis):
     def log_variances(self) -> Array:
         return -3 * np.log(np.arange(len(self.means)).clip(1))
 
-# %% ../../nbs/fitting/screening.ipynb #cd0d97e3
+# %% ../../nbs/fitting/screening.ipynb #1bc52955
 Key = TypeVar("Key")
 
 
 class Finding(NamedTuple):
-    """A candidate term's p-value, and about twice the log evidence that it would add."""
+    """A candidate term's p-value, and about twice the log evidence it would add."""
 
     p: float
     gain: float
@@ -126,7 +126,7 @@ def accepted(found: dict[Key, Finding]) -> list[Key]:
     kept = ordered[: np.flatnonzero(passed).max(initial=-1) + 1]
     return sorted(kept, key=lambda key: -found[key].gain)
 
-# %% ../../nbs/fitting/screening.ipynb #4a9d416d
+# %% ../../nbs/fitting/screening.ipynb #802133bb
 def _fitting(terms: Iterable[Term], room: float) -> list[Term]:
     """As many of the `terms` as have `room` for their coefficients."""
     kept, cheap = list[Term](), None
@@ -216,10 +216,10 @@ class Screen:
         return _fitting((self._pair(*key) for key in accepted(found)[:30]), 700)
 
     def sharp(self, W: Array, residuals: Array) -> list[Term]:
-        """A shrunk shift for each value of a number, or pair of values, that needs one."""
+        """Shrunk shifts for the values of numbers, or of pairs, that need them."""
         curves = {term.columns[0] for term in self.mains if term.smooth}
         keys = [*combinations(self._codes, 1), *combinations(self._codes, 2)]
-        keys, chosen = [key for key in keys if curves & set(key)], []
+        keys, chosen = [key for key in keys if curves & set(key)], list[Term]()
         least = 0.005 * len(W)
         while keys and len(chosen) < 5:
             gains = {key: cell_gain(self._cell_of(key), W, residuals) for key in keys}

@@ -26,7 +26,7 @@ from ..numerics.arrays import Array
 from ..numerics.jobs import run_all
 from ..smoothers.term import Coordinates
 
-# %% ../../nbs/fitting/sum_stack.ipynb #520a2158
+# %% ../../nbs/fitting/sum_stack.ipynb #e580b119
 FEW = 1000  # up to here, every pilot is learned on all the rows
 
 
@@ -122,18 +122,12 @@ class Contest:
         return {n: replace(one, errors=unit * one.errors) for n, one in found.items()}
 
     def _finalists(self, terms: SumFit) -> dict[str, Learned]:
-        """The smooth pilots that clearly beat the rough one on a few rows, relearned."""
+        """The pilots that clearly beat the rough one on a few rows, relearned."""
         heat = self._learn(terms, min(450, self.subsample), [*self.names, "rough"])
-        bar = (
-            max(
-                [
-                    heat["rough"].evidence + 3,
-                    *(one.evidence - 6 for one in heat.values()),
-                ]
-            )
-            if heat
-            else 0
-        )
+        if not heat:
+            return {}
+        top = max(one.evidence for one in heat.values())
+        bar = max(heat["rough"].evidence + 3, top - 6)
         best = sorted(heat, key=lambda name: -heat[name].evidence)[:2]
         best = [name for name in best if heat[name].evidence > bar]
         rows = self._working(terms, min(self.subsample, 1200))[0] if best else None

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Embedding', 'Joint']
 
-# %% ../../nbs/smoothers/joint.ipynb #9bf17cb1
+# %% ../../nbs/smoothers/joint.ipynb #d4a455f9
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -14,13 +14,13 @@ import numpy as np
 from scipy.linalg import blas
 from scipy.stats import rankdata
 
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, Index
 from .learned import Radial
 from .low_rank import choose_landmarks
 from .sum import Link, Sum
 from .term import Basis, Known, Term
 
-# %% ../../nbs/smoothers/joint.ipynb #7643d4e8
+# %% ../../nbs/smoothers/joint.ipynb #c330671a
 def _axes(term: Term, beta: Array, pool: Array) -> list[Array]:
     """Groups of coordinates, as coefficients of the term; a group shares its scale."""
     if term.levels:
@@ -33,9 +33,8 @@ def _axes(term: Term, beta: Array, pool: Array) -> list[Array]:
     ranks, x = rankdata(x), x.clip(*np.quantile(x, [0.005, 0.995]))
     blend = ranks / len(x) + (x - x.mean()) / (np.ptp(x) or 1)
     ridge = 1e-3 * np.exp(-term.basis.log_variances) + 1e-6
-    return [
-        np.linalg.solve(F.T @ F + np.diag(ridge), F.T @ (blend - blend.mean()))[:, None]
-    ]
+    place = np.linalg.solve(F.T @ F + np.diag(ridge), F.T @ (blend - blend.mean()))
+    return [beta, place[:, None]]
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class Embedding:
     source: Sum
     axes: Array
     centre: Array
-    groups: Array
+    groups: Index
 
     @classmethod
     def of(cls, mains: Link, pool: Array, most: int = 16) -> Self:

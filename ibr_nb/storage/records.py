@@ -71,11 +71,11 @@ PLAIN: dict[str, tuple[Any, Callable[[Any], Any], Callable[..., Any]]] = {
     "holey": ((), list, _unfold),
 }
 
-# %% ../../nbs/storage/records.ipynb #1333fbcd
+# %% ../../nbs/storage/records.ipynb #a74c8c7d
 def fields_of(record: Any) -> dict[str, Any]:
     """The fields that are written for a record."""
     changes = record.stored() if hasattr(record, "stored") else {}
-    own = record._asdict() if isinstance(record, tuple) else vars(record)
+    own = record._asdict() if hasattr(record, "_asdict") else vars(record)
     cached = [
         n for n in own if isinstance(getattr(type(record), n, 0), cached_property)
     ]
