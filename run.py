@@ -1,6 +1,7 @@
 """Set up a private environment in .venv, then run one of the project's commands.
 
 python3 run.py demo        fit the ozone data, beside a linear model
+python3 run.py lab         open the book in JupyterLab
 python3 run.py test        pytest, and every notebook
 python3 run.py lowest      the library's tests, on the oldest dependencies allowed
 python3 run.py export      format the notebooks and export them to ibr_nb/
@@ -21,6 +22,9 @@ ROOT = Path(__file__).resolve().parent
 BIN = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 COMMANDS = {
     "demo": ["python -m tools.demo"],
+    "lab": [
+        "jupyter-lab --notebook-dir=nbs --LabApp.default_url=/lab/tree/index.ipynb"
+    ],
     "test": ["nbdev-test", "pytest -q -n auto"],
     "lowest": ["python -m tools.lowest"],
     "export": ["ruff format -q .", "nbdev-export"],

@@ -2,6 +2,8 @@
 
 __version__ = "0.1.0"
 
+from typing import TYPE_CHECKING
+
 from .additive.backfitting import backfit, component_smoothers, convergence_rate, recursive_smoothers
 from .additive.effects import effect_errors, effect_weights
 from .data.datasets import load_ozone
@@ -33,6 +35,19 @@ from .smoothers.penalized import PenalizedSmoother
 from .smoothers.spline import DuchonSpline, ThinPlateSpline
 from .storage.files import load
 
+if TYPE_CHECKING:
+    from .book.explorer import explore_fit
+
+
+def __getattr__(name: str) -> object:
+    """Import the widget when it is asked for: Jupyter's libraries are slow to load."""
+    if name != "explore_fit":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .book.explorer import explore_fit
+
+    return explore_fit
+
+
 __all__ = [
     "AutoIBRClassifier",
     "AutoIBRRegressor",
@@ -63,6 +78,7 @@ __all__ = [
     "effect_errors",
     "effect_weights",
     "estimate_effect",
+    "explore_fit",
     "fit_pilot",
     "from_formula",
     "ibr_filter",

@@ -6,7 +6,7 @@ format:
     toc: true
     tbl-colwidths: false
     css: book.css
-    html-math-method: mathml
+    html-math-method: { method: katex, url: "katex/" }
     grid: { body-width: 860px }
 website:
   title: ibr_nb

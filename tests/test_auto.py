@@ -132,7 +132,7 @@ def test_it_explains_itself():
     assert model.weights_.sum() == pytest.approx(1)
     truth = np.array([2, -2, 2, 1, 1]) / np.sqrt(14)
     assert abs(model.direction_ @ truth) > 0.99
-    assert set(model.summary().tables) == {"Pilots", "Columns"}
+    assert set(model.summary().tables) == {"Pilots", "Columns", "Interactions"}
     for plot, values in [
         (plots.plot_relevance, model.relevance_),
         (plots.plot_direction, model.direction_),

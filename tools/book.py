@@ -1,5 +1,6 @@
 """Render the saved notebooks as Markdown (docs, README.md) or as HTML (_site)."""
 
+import json
 import os
 import re
 import shutil
@@ -10,32 +11,48 @@ from pathlib import Path
 import yaml
 from nbdev.serve import proc_nbs
 
-NBS, DOCS, QUARTO_ENV = Path("nbs"), Path("docs"), Path(".quarto-env").resolve()
+from tools.pages import Page, read
+
+NBS, DOCS, SITE = Path("nbs"), Path("docs"), Path("_site")
 LINK = re.compile(r"(\]\(|src=\")(?!https?:|#|data:)([^)\"]+)")
 
 
+def from_conda_forge(package: str, *options: str) -> Path:
+    """The private environment that holds it, made on first use."""
+    folder = Path(f".{package}-env").resolve()
+    if not folder.exists():
+        if not shutil.which("micromamba"):
+            sys.exit(f"Building the book needs micromamba, to fetch {package}.")
+        create = ["micromamba", "create", "-qyp", str(folder), "-c", "conda-forge"]
+        subprocess.run([*create, *options, package], check=True)
+    return folder
+
+
+def notebooks() -> list[Path]:
+    """All of them, relative to `NBS`."""
+    found = [*NBS.glob("*.ipynb"), *NBS.glob("[!.]*/*.ipynb")]
+    return sorted(path.relative_to(NBS) for path in found)
+
+
 def render(profile: str) -> Path:
-    """Let nbdev apply the notebooks' directives, then run Quarto on the result."""
+    """Let nbdev stage the notebooks, make pages of them, and run Quarto on those."""
     quarto = ["quarto"]
     if not shutil.which("quarto"):
-        if not shutil.which("micromamba"):
-            sys.exit("Building the docs needs quarto or micromamba on the PATH.")
-        if not QUARTO_ENV.exists():
-            create = [
-                "micromamba",
-                "create",
-                "-qyp",
-                str(QUARTO_ENV),
-                "-c",
-                "conda-forge",
-            ]
-            subprocess.run([*create, "quarto"], check=True)
-        quarto = ["micromamba", "run", "-p", str(QUARTO_ENV), "quarto"]
+        quarto = ["micromamba", "run", "-p", str(from_conda_forge("quarto")), "quarto"]
     shutil.rmtree("_proc", ignore_errors=True)
-    staged = Path(proc_nbs(n_workers=0))
+    staged, figures = Path(proc_nbs(n_workers=0)), dict[Path, bytes]()
+    for path in notebooks():
+        own = Page(path.stem, site=profile == "html")
+        notebook = json.loads((staged / path).read_text("utf-8"))
+        notebook["cells"][1:] = own.cells(read(NBS / path)[1:])  # 0 is the title
+        (staged / path).write_text(json.dumps(notebook), "utf-8")
+        figures |= {path.parent / name: data for name, data in own.files.items()}
     shutil.copy(NBS / f"_quarto-{profile}.yml", staged)
     options = ["--profile", profile, "--no-execute", "--log-level", "warning"]
     subprocess.run([*quarto, "render", *options], cwd=staged, check=True)
+    for path, data in figures.items():
+        (staged / "_output" / path).parent.mkdir(exist_ok=True)
+        (staged / "_output" / path).write_bytes(data)
     return staged / "_output"
 
 
@@ -77,23 +94,48 @@ def markdown() -> None:
     contents.write_text("\n".join(["# Contents\n", *sections]), "utf-8")
     order = [path for pages in parts.values() for path in pages]
     for path, following in zip(order, [*order[1:], contents], strict=True):
+        notebook = (NBS / path.relative_to(DOCS)).with_suffix(".ipynb").as_posix()
         with path.open("a", encoding="utf-8") as file:
             file.write(f"\n---\n\n{link(contents, path.parent)} | ")
+            file.write(f"[This page's notebook](../../{notebook}) | ")
             file.write(f"Next: {link(following, path.parent)}\n")
     index = (DOCS / "index.md").read_text("utf-8")
     Path("README.md").write_text(LINK.sub(r"\1docs/\2", index), "utf-8")
 
 
+def finish(text: str, notebook: Path) -> str:
+    """Mend one page of the site."""
+    top = "../" * (len(notebook.parts) - 1)
+    link = (
+        f'<a href="{top}nbs/{notebook.as_posix()}" download>This page\'s notebook</a>'
+    )
+    changes = {
+        # Quarto loads jQuery and RequireJS from the web; our outputs need neither.
+        r"<script[^>]*(src=\"https://[^>]*>|>define\('jquery'.*?)</script>": "",
+        r'="[^"]*katex/(katex\.min\.\w+)"': rf'="{top}katex/\1"',
+        # The keyboard reaches a link only if it has an address.
+        r'<a ([^>]*data-bs-target="(#quarto-sidebar-section-\d+)")': r'<a href="\2" \1',
+        r'(<header id="title-block-header"(?s:.*?))</header>': rf"\1<p>{link}</p></header>",
+        r"(?s)<table.*?</table>": r'<div class="wide" tabindex="0">\g<0></div>',
+    }
+    for pattern, replacement in changes.items():
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
 def html() -> None:
+    katex = from_conda_forge("katex", "--no-deps") / "lib/node_modules/katex/dist"
     output = render("html")
-    for path in output.rglob("*.html"):
-        # Quarto loads jQuery and RequireJS from the web for any HTML output; ours
-        # need neither.
-        remote = r"<script[^>]*(src=\"https://[^>]*>|>define\('jquery'.*?)</script>"
-        path.write_text(re.sub(remote, "", path.read_text("utf-8")), "utf-8")
-    shutil.rmtree("_site", ignore_errors=True)
-    shutil.move(output, "_site")
-    print("Open _site/index.html")
+    shutil.rmtree(SITE, ignore_errors=True)
+    shutil.move(output, SITE)
+    unused = shutil.ignore_patterns("*.ttf", "*.woff", "*.mjs", "katex.js", "contrib")
+    shutil.copytree(katex, SITE / "katex", ignore=unused)
+    for notebook in notebooks():
+        path = (SITE / notebook).with_suffix(".html")
+        path.write_text(finish(path.read_text("utf-8"), notebook), "utf-8")
+        (SITE / NBS / notebook).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(NBS / notebook, SITE / NBS / notebook)
+    print("Open _site/index.html. For its search, run: python3 -m http.server -d _site")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['evened', 'Chooser']
 
-# %% ../../nbs/fitting/choosing.ipynb #cb4e5b23
+# %% ../../nbs/fitting/choosing.ipynb #3dd1cfd7
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,7 +16,7 @@ from scipy.ndimage import uniform_filter1d
 from ..data.rows import Block
 from ..data.terms import Design
 from .assembly import Assembly
-from .evidence import learn
+from .evidence import compact_blocks, learn, learn_in_blocks
 from .families import Family
 from .refinement import fit_terms
 from .reweighting import State
@@ -32,7 +32,7 @@ from ..smoothers.power_law import PowerLaw
 from ..smoothers.sum import Sum
 from ..smoothers.term import Term
 
-# %% ../../nbs/fitting/choosing.ipynb #cb6d675b
+# %% ../../nbs/fitting/choosing.ipynb #e18fc783
 def evened(residuals: Array, W: Array, eta: Array, free: bool) -> Array:
     """Residuals with their tails drawn in; if `free`, of one size at every eta."""
     pearson, order = residuals * np.sqrt(W), np.argsort(eta)
@@ -148,23 +148,31 @@ class Chooser:
         steps = np.diff(share.X[np.argsort(share.tags[:, 1])], axis=0)
         return [j for j in self.free if steps[:, j].min() < 0 < steps[:, j].max()]
 
-    def _learn_kernel(self, embedding: Embedding, size: int) -> tuple[Array, float]:
-        """Log scales for the main effects' residuals, and the share explained."""
+    def _residuals(self, embedding: Embedding, size: int) -> Block:
+        """`size` rows as points, with the main effects' residuals standardised."""
         state, rows = self.mains, self.assembly.survey.take(self.design, size)
         W, residuals = state.family.working(rows.y, eta := state.link(rows.X), rows.w)
         z, w = evened(residuals, W, eta, self.family.link == "identity"), W / W.mean()
         P, z = embedding(rows.X), z / (np.sqrt(np.mean(w * z * z)) + 1e-300)
-        start, working = (
-            LearnedPilot([embedding.kernel()]),
-            Block(P, P[:, :0], z, w, rows.tags),
+        return Block(P, P[:, :0], z, w, rows.tags)
+
+    def _learn_kernel(self, embedding: Embedding, size: int) -> tuple[Array, float]:
+        """Log scales for those residuals, and the share explained; 0 if slight."""
+        rows, correlation = self._residuals(embedding, size), self.mains.correlation
+        found, n = (
+            learn(LearnedPilot([embedding.kernel()]), rows, correlation),
+            len(rows.y),
         )
-        found = learn(start, working, state.correlation)
-        white = (
-            -(len(z) - np.log(w).sum() + np.log(4.5 * len(z))) / 2
-        )  # noise's evidence
-        return found.pilot.parts()[0][1:], -np.expm1(
-            2 * (white - found.evidence) / len(z)
-        )
+        white = -(n - np.log(rows.w).sum() + np.log(4.5 * n)) / 2  # noise's evidence
+        explained = -np.expm1(2 * (white - found.evidence) / n)
+        scales = found.pilot.parts()[0][1:]
+        if explained < 0.003:
+            return scales, 0.0
+        if self.assembly.survey.n > n:
+            rows = self._residuals(embedding, 8000)
+            blocks = map(rows.take, compact_blocks(rows.X * np.exp(scales), 500))
+            scales = learn_in_blocks(found.pilot, [*blocks], correlation).parts()[0][1:]
+        return scales, explained
 
     def joint(self, subsample: int) -> tuple[State, float]:
         """The pairs with a kernel, if one helps; and the share that it explained."""
@@ -176,7 +184,7 @@ class Chooser:
         embedding = Embedding.of(mains.of_terms(chosen), survey.pool)
         most = int(np.clip(16 * survey.n**0.5, 450, 2048))
         scales, explained = self._learn_kernel(embedding, min(most, subsample))
-        if explained < 0.003:
+        if not explained:
             return self.pairs, 0.0
         expected = np.log(explained * self.pairs.scale / self.pairs.unit**2)
 

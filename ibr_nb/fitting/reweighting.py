@@ -171,7 +171,7 @@ def _runaways(fit: Solution, first: Solution) -> Mask:
     lost[0] = False
     return lost
 
-# %% ../../nbs/fitting/reweighting.ipynb #d375703f
+# %% ../../nbs/fitting/reweighting.ipynb #73a1b289
 def _moved(a: Correlation | None, b: Correlation | None) -> float:
     first, second = ([c.a, c.b, c.phi] if c else [0, 0, 0] for c in (a, b))
     return float(abs(np.subtract(first, second)).max())
@@ -202,11 +202,9 @@ def _settled(before: State, state: State) -> bool:
         return False
     step = state.link.beta - before.link.beta
     change = np.sum(step * fit.moments.gram.times(step)) / state.scale
-    work = fit.moments.n * max(len(fit.moments.gram.corner), 30) ** 2
-    enough = fit.edf.sum() * min(1e-10 * work, 0.05)  # small fits can afford more
     running = not state.family.free_scale and abs(step[fit.precision == 0]).max() > 0.1
     return bool(
-        change < (enough if fit.prior.learned.any() or state.correlation else 1e-12)
+        change < (fit.slack if fit.prior.learned.any() or state.correlation else 1e-12)
         and not running
         and np.ptp(found.deviances) <= 0.002 * found.deviances[0]
         and abs(state.scale / before.scale - 1) < 0.02 + 0.1 * (state.inflation > 1)

@@ -96,7 +96,7 @@ class Prior:
         """One over the variances."""
         return np.exp(np.minimum(-self.base - dot(self.A, theta[:, None])[:, 0], 80))
 
-# %% ../../nbs/fitting/sizes.ipynb #aaaeab05
+# %% ../../nbs/fitting/sizes.ipynb #03b64cc0
 class Moments(NamedTuple):
     """Of a working response z on `n` rows: F' W F, F' W z as a column, and z' W z."""
 
@@ -143,7 +143,17 @@ class Solution:
         """The same problem with another theta."""
         return Solution(self.moments, self.prior, theta)
 
-# %% ../../nbs/fitting/sizes.ipynb #ce548e27
+    @property
+    def slack(self) -> float:
+        """The squared distance from the optimum, in noise variances, worth accepting.
+
+        The fit's own noise is its edf. A costly fit accepts a twentieth of that, and a
+        cheap one less.
+        """
+        work = self.moments.n * max(len(self.moments.gram.corner), 30) ** 2
+        return float(self.edf.sum() * min(1e-10 * work, 0.05))
+
+# %% ../../nbs/fitting/sizes.ipynb #1c864dd0
 class Slopes(NamedTuple):
     """The way `downhill` in the learned entries of theta, and the `curvature`."""
 
@@ -204,7 +214,7 @@ def learn_sizes(
         (mean, sd), found = hyperprior(fit.prior, phi / unit**2), slopes(fit, phi, unit)
         step = np.zeros(len(free))
         step[free] = solve(found.curvature, found.downhill, assume_a="sym")
-        if found.downhill @ step[free] < 0.02 + 0.004 * fit.edf.sum():
+        if found.downhill @ step[free] < 0.02 + fit.slack / 12:
             break
         step /= max(abs(step / sd).max(), 1)
 

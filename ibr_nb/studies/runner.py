@@ -26,7 +26,7 @@ from ..data.options import check_choice, check_count
 from ..numerics.jobs import progress
 from ..numerics.linalg import one_thread
 
-# %% ../../nbs/studies/runner.ipynb #642bc6e4
+# %% ../../nbs/studies/runner.ipynb #edd26f04
 def _describe(value: Any) -> object:
     """What identifies a value that JSON cannot write, the same in every process."""
     if isinstance(value, np.generic):
@@ -41,28 +41,24 @@ def _describe(value: Any) -> object:
 
 
 # Version 1 of the cache hashed every parameter of release 0.1.0. These are the defaults
-# that have changed since, and `None` stands for a parameter that did not exist.
-_AS_IN_VERSION_1: dict[str, dict[object, object]] = {
-    "formula": {None: None},
-    "time": {None: None},
-    "criterion": {"auto": "gcv"},
-    "patience": {5: 0},
+# of parameters that it lacked, and then the defaults that have changed.
+_ADDED = [("formula", None), ("time", None), ("family", "gaussian")]
+_ADDED += [("missing", "raise"), ("missing", "model")]
+_CHANGED: dict[tuple[str, object], object] = {
+    ("criterion", "auto"): "gcv",
+    ("patience", 5): 0,
 }
 
 
 def _describe_as_version_1(value: Any) -> object:
-    if not (
-        hasattr(value, "get_params") and type(value).__module__.startswith("ibr_nb.")
-    ):
+    ours = type(value).__module__.startswith("ibr_nb.")
+    if not (ours and hasattr(value, "get_params")):
         return _describe(value)
     options = value.get_params(deep=False)
-    for name, earlier in _AS_IN_VERSION_1.items():
-        if (
-            isinstance(now := options.get(name, []), str | int | None)
-            and now in earlier
-        ):
-            options[name] = earlier[now]
-            if now is None:
+    for name, now in [*options.items()]:
+        if isinstance(now, str | int | None):
+            options[name] = _CHANGED.get((name, now), now)
+            if (name, now) in _ADDED:
                 del options[name]
     return [type(value), options]
 
