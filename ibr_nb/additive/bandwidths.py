@@ -18,16 +18,17 @@ from numpy.typing import ArrayLike
 from .problem import AdditiveFit, AdditiveProblem
 from ..numerics.arrays import Array
 
-# %% ../../nbs/additive/bandwidths.ipynb #6de1567d
+# %% ../../nbs/additive/bandwidths.ipynb #981eb741
 def minimise(
     problem: AdditiveProblem,
     score: Callable[[AdditiveFit], float],
     widest: ArrayLike = np.inf,
 ) -> Array:
-    """The bandwidths, one from each ladder, at which `score(fit)` is least.
+    """The bandwidths, one from each column's grid, at which `score(fit)` is least.
 
-    The search scans all terms together, then moves one term at a time. Unsound fits
-    are passed over, as are bandwidths above `widest`; a tie goes to the smoother fit.
+    The search scans all terms together, then moves one term at a time. Fits that are
+    not `sound` are passed over, as are bandwidths above `widest`. A tie goes to the
+    smoother fit.
 
     >>> x, z, y = np.random.default_rng(0).random((3, 100, 1))
     >>> problem = AdditiveProblem.of(x, z, y[:, 0])
@@ -139,9 +140,9 @@ def select_double_smoothing(problem: AdditiveProblem) -> Array:
         pilot.bandwidths,
     )
 
-# %% ../../nbs/additive/bandwidths.ipynb #3527e39f
+# %% ../../nbs/additive/bandwidths.ipynb #7087d2d7
 def select_ebbs(problem: AdditiveProblem) -> Array:
-    """Empirical-bias bandwidths: one rung for all smooth columns, shape (D,).
+    """Empirical-bias bandwidths: one grid step for all smooth columns, shape (D,).
 
     >>> x, u, noise = np.random.default_rng(0).random((3, 200, 1))
     >>> z, y = np.sin(6 * x) + u, (np.sin(6 * x) + noise)[:, 0]
@@ -159,7 +160,7 @@ def select_ebbs(problem: AdditiveProblem) -> Array:
         path.append(fit.bandwidths)
         estimates.append(fit.coefficients)
         variances.append(fit.coefficient_variance() * pilot.rss / pilot.residual_df)
-    if len(path) < 5:  # too few rungs to see a trend
+    if len(path) < 5:  # too few steps to see a trend
         return pilot.bandwidths
     squares = 2 ** (-np.arange(-2, 3) / 2)  # h^2 in a window, relative to its middle
     centred = squares - squares.mean()

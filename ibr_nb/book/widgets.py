@@ -42,7 +42,7 @@ def setup() -> np.random.Generator:
     pd.reset_option("display.(max_columns|width)")  # chapters may share a process
     return np.random.default_rng(settings.getint("demo", "seed"))
 
-# %% ../../nbs/book/widgets.ipynb #b243bbf5
+# %% ../../nbs/book/widgets.ipynb #890dc5bf
 Options = Sequence[Any]
 
 
@@ -53,12 +53,12 @@ def _label(value: object) -> str:
 
 
 def _spread(count: int, most: int, kept: int) -> list[int]:
-    """At most `most` evenly spread places of `count`; the nearest moves to `kept`."""
-    places = np.linspace(0, count - 1, min(count, most)).round().astype(int)
-    movable = places[1:-1]
-    if kept not in places:
-        movable[abs(movable - kept).argmin()] = kept
-    return places.tolist()
+    """At most `most` places of `count`: the ends, `kept`, and the gaps' middles."""
+    places = sorted({0, kept, count - 1})
+    while len(places) < min(count, most):
+        j = int(np.diff(places).argmax())
+        places.insert(j + 1, (places[j] + places[j + 1]) // 2)
+    return places
 
 
 def _png(picture: Image.Image) -> bytes:
