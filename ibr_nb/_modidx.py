@@ -1156,6 +1156,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                        'ibr_nb/fitting/choosing.py'),
                                          'ibr_nb.fitting.choosing.Chooser.sharp': ( 'fitting/choosing.html#chooser.sharp',
                                                                                     'ibr_nb/fitting/choosing.py'),
+                                         'ibr_nb.fitting.choosing.Joined': ('fitting/choosing.html#joined', 'ibr_nb/fitting/choosing.py'),
                                          'ibr_nb.fitting.choosing.evened': ('fitting/choosing.html#evened', 'ibr_nb/fitting/choosing.py')},
             'ibr_nb.fitting.engine': { 'ibr_nb.fitting.engine.BoundWarning': ( 'fitting/engine.html#boundwarning',
                                                                                'ibr_nb/fitting/engine.py'),

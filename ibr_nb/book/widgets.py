@@ -42,7 +42,7 @@ def setup() -> np.random.Generator:
     pd.reset_option("display.(max_columns|width)")  # chapters may share a process
     return np.random.default_rng(settings.getint("demo", "seed"))
 
-# %% ../../nbs/book/widgets.ipynb #890dc5bf
+# %% ../../nbs/book/widgets.ipynb #556c25cd
 Options = Sequence[Any]
 
 
@@ -75,7 +75,7 @@ class Frames:
         self, draw: Callable[..., object], name: str, values: Options, panels: int
     ) -> None:
         self.draw, self.name, self.panels = draw, name, panels
-        self.stored = [self.figure(value, {}) for value in values]
+        self.values, self.stored = values, [self.figure(value, {}) for value in values]
         self.limits: dict[Hashable, list[float]] = {}
         for figure in self.stored:
             for key, axis in self._axes(figure):
@@ -105,7 +105,7 @@ class Frames:
         size = figure.canvas.get_width_height(physical=True)
         return Image.frombytes("RGBA", size, pixels.getvalue()).convert("RGB")
 
-# %% ../../nbs/book/widgets.ipynb #bc1ecd26
+# %% ../../nbs/book/widgets.ipynb #f3fa5c70
 def _control(name: str, options: Options, start: int) -> Any:
     """A menu for text, and a slider for anything else."""
     text = isinstance(options[0], str)
@@ -135,7 +135,11 @@ def live_widget(
 
     def redraw(_: object = None) -> None:
         chosen = {name: options[name][own.index] for name, own in controls.items()}
-        figure = frames.figure(chosen.pop(frames.name), chosen)
+        value = chosen.pop(frames.name)
+        if not chosen and value in frames.values:  # some of these take seconds to fit
+            figure = frames.stored[frames.values.index(value)]
+        else:
+            figure = frames.figure(value, chosen)
         labels = tuple(ax.get_xlabel() + ax.get_ylabel() for ax in figure.axes)
         if labels in layouts and len(labels) == frames.panels:
             figure.set_layout_engine("none")

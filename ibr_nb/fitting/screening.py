@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Key', 'main_effect', 'Ripples', 'Finding', 'shared_by_levels', 'products', 'cell_gain', 'accepted', 'Screen']
 
-# %% ../../nbs/fitting/screening.ipynb #a209a114
+# %% ../../nbs/fitting/screening.ipynb #24c45875
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,6 +22,7 @@ from ..data.rows import Block
 from .assembly import Assembly
 from ..numerics.arrays import Array, Index
 from ..smoothers.bases import Waves
+from ..smoothers.sum import Sum
 from ..smoothers.term import Basis, Line, Pair, Smooth, Term
 
 # %% ../../nbs/fitting/screening.ipynb #6d316c7b
@@ -126,16 +128,19 @@ def accepted(found: dict[Key, Finding]) -> list[Key]:
     kept = ordered[: np.flatnonzero(passed).max(initial=-1) + 1]
     return sorted(kept, key=lambda key: -found[key].gain)
 
-# %% ../../nbs/fitting/screening.ipynb #802133bb
-def _fitting(terms: Iterable[Term], room: float) -> list[Term]:
-    """As many of the `terms` as have `room` for their coefficients."""
-    kept, cheap = list[Term](), None
+# %% ../../nbs/fitting/screening.ipynb #90d3e58e
+def _fitting(terms: Iterable[Term], room: float, pilot: Sum) -> list[Term]:
+    """Those of the `terms` that add at most `room` coefficients to a `pilot`."""
+
+    def cost(added: list[Term]) -> float:
+        whole = replace(pilot, terms=[*pilot.terms, *added])
+        eliminated = math.prod(whole.blocks)  # these cost far less
+        return whole.size - eliminated + min(eliminated / 8, room / 2)
+
+    kept: list[Term] = []
     for term in terms:
-        size: float = len(term.levels or "1") * len(term.basis.log_variances)
-        if term.levels and size > 200 and cheap in (None, term.levels.columns):
-            size, cheap = min(size / 8, room / 2), term.levels.columns  # eliminated
-        if size <= room:
-            kept, room = [*kept, term], room - size
+        if cost([*kept, term]) <= cost([]) + room:
+            kept.append(term)
     return kept
 
 
@@ -209,13 +214,13 @@ class Screen:
             return Term(name, "s", side, self.assembly.levels((category,)), decay=decay)
         return self._cells((a, b))
 
-    def pairs(self, scores: Array) -> list[Term]:
-        """The interactions that the `scores` show."""
+    def pairs(self, pilot: Sum, scores: Array) -> list[Term]:
+        """The interactions that the `scores` of a `pilot`'s fit show."""
         usable = sorted({*self._sides, *self._codes})
         found = {key: self._test(*key, scores) for key in combinations(usable, 2)}
-        return _fitting((self._pair(*key) for key in accepted(found)[:30]), 700)
+        return _fitting((self._pair(*key) for key in accepted(found)[:30]), 700, pilot)
 
-    def sharp(self, W: Array, residuals: Array) -> list[Term]:
+    def sharp(self, pilot: Sum, W: Array, residuals: Array) -> list[Term]:
         """Shrunk shifts for the values of numbers, or of pairs, that need them."""
         curves = {term.columns[0] for term in self.mains if term.smooth}
         keys = [*combinations(self._codes, 1), *combinations(self._codes, 2)]
@@ -230,4 +235,4 @@ class Screen:
             cells = self._cell_of(best)
             sums, weights = np.bincount(cells, W * residuals), np.bincount(cells, W)
             residuals = residuals - (sums / (weights + W.mean()))[cells]
-        return _fitting(chosen, 800)
+        return _fitting(chosen, 800, pilot)

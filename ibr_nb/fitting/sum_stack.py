@@ -26,7 +26,7 @@ from ..numerics.arrays import Array
 from ..numerics.jobs import run_all
 from ..smoothers.term import Coordinates
 
-# %% ../../nbs/fitting/sum_stack.ipynb #e580b119
+# %% ../../nbs/fitting/sum_stack.ipynb #739e6471
 FEW = 1000  # up to here, every pilot is learned on all the rows
 
 
@@ -138,16 +138,15 @@ class Contest:
         chooser = self.chooser
         survey = chooser.assembly.survey
         mixed = len(self.numeric) < len(chooser.readable) and survey.n >= 200
-        joint, explained = chooser.pairs, 0.0
-        if survey.n > FEW or mixed or chooser.mains.correlation:
-            joint, explained = chooser.joint(self.subsample)
-        if joint.correlation:  # left-out errors cannot judge, so the sizes do
-            return {"terms": chooser.finish(joint)}, explained
-        terms = chooser.adding(sharp := chooser.sharp(joint), chooser.pairs)
-        fits = {"terms": chooser.finish(terms)}
-        if explained:
-            fits["joint"] = chooser.finish(chooser.adding(sharp, joint))
-        return fits, explained
+        wanted = survey.n > FEW or mixed or chooser.mains.correlation
+        joint = chooser.joint(self.subsample) if wanted else None
+        if joint and joint.state.correlation:  # left-out errors cannot judge; sizes do
+            return {"terms": chooser.finish(joint.state)}, joint.explained
+        sharp = joint.sharp if joint else chooser.sharp(chooser.pairs)
+        fits = {"terms": chooser.finish(chooser.adding(sharp, chooser.pairs))}
+        if joint:
+            fits["joint"] = chooser.finish(joint.state)
+        return fits, joint.explained if joint else 0.0
 
     def run(self) -> SumStack:
         """Fit the candidates that earn a weight."""
