@@ -5,7 +5,6 @@ import sys
 import warnings
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +23,6 @@ from ibr_nb import (
     from_formula,
     load_ozone,
 )
-from ibr_nb.book.widgets import live_slider
 from ibr_nb.numerics.arrays import Array
 from ibr_nb.studies.competitors import GaussianProcessPeer
 
@@ -92,14 +90,14 @@ def entry_points(X: Array, y: Array) -> Iterator[Row]:
     selection = time(lambda: ForwardSelector().fit(X, y))
     if len(y) <= 1000:
         yield (
-            "tuned fit",
+            "Auto",
             tuned,
             "Gaussian process",
             time(lambda: GaussianProcessPeer().fit(X, y)),
         )
         yield "compare models", time(lambda: compare_models(X, y)), "", np.nan
     else:
-        yield "tuned fit", tuned, "", np.nan
+        yield "Auto", tuned, "", np.nan
     if len(y) <= 330:
         rival = SequentialFeatureSelector(nystroem_ridge(len(y) // 2), tol=0)
         yield (
@@ -119,15 +117,6 @@ def start_up() -> Iterator[Row]:
         )
 
     yield "import", importing("ibr_nb"), "statsmodels.api", importing("statsmodels.api")
-    slider: Any = live_slider(
-        "k", ["1", "2"], [bytes(20_000), b"1" * 20_000], 0
-    ).children[0]
-    yield (
-        "slider, in the kernel",
-        seconds(lambda: setattr(slider, "index", 1 - slider.index)),
-        "",
-        np.nan,
-    )
 
 
 def main() -> None:

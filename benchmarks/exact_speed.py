@@ -2,7 +2,8 @@
 
 If R can load ibr, it is timed. Otherwise its time is taken to be a known multiple of
 `scipy.linalg.eigh` on this machine; the multiples were measured side by side with
-ibr 2.0-4 on OpenBLAS and 2 cores.
+ibr 2.0-4 on OpenBLAS and 2 cores. Later runs beside the real package gave about 0.75 of
+the speedups that they predict, so they are scaled by that.
 """
 
 import warnings
@@ -43,7 +44,7 @@ def baseline(
         return {"r_seconds": found["seconds"], "baseline": "R ibr"}
     A = np.random.default_rng(0).normal(size=(n, n))
     unit = seconds(partial(eigh, A + A.T, driver="evd"))
-    return {"r_seconds": multiple * unit, "baseline": "eigh multiple"}
+    return {"r_seconds": 0.75 * multiple * unit, "baseline": "eigh multiple"}
 
 
 def main() -> None:
@@ -64,8 +65,9 @@ def main() -> None:
         rows.append(row | baseline("forward", "gaussian", weather, ozone, 1000, 8))
     table = pd.DataFrame(rows).eval("speedup = r_seconds / seconds")
     save(table, "exact_speed")
+    fits = table["speedup"][:-1]
     print(
-        f"Geometric mean over the fits: {np.exp(np.log(table.speedup[:-1]).mean()):.1f}"
+        f"Geometric mean {np.exp(np.log(fits).mean()):.1f}, median {fits.median():.1f}"
     )
 
 

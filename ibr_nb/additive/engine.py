@@ -36,7 +36,7 @@ from ..inference.predictor import Domain, Predictor
 from ..numerics.arrays import Array
 from ..smoothers.local_polynomial import KERNEL_SD
 
-# %% ../../nbs/additive/engine.ipynb #f6d9c922
+# %% ../../nbs/additive/engine.ipynb #da56664b
 _MOST_NODES = 3000
 
 
@@ -49,7 +49,7 @@ def _refined(
     binned = np.array([not axis.exact for axis in path.axes], dtype=bool)
     # Speckman's method starts with few nodes, and may soon come down to their spacing.
     cramped = (fit.bandwidths < 1.5 * finest) & (path.method.name == "speckman")
-    wanted = binned & ((missed > 0) | (cramped & (sizes < 700) & (path.n >= 10**5)))
+    wanted = binned & ((missed > 0) | (cramped & (sizes < 700)))
     room = (_MOST_NODES - sizes[~wanted].sum()) // max(wanted.sum(), 1)
     more = np.where(wanted, np.minimum(4 * sizes, room), sizes)
     if not (more > 1.2 * sizes).any():
@@ -150,7 +150,7 @@ def fit_additive(
             "smooth; the others stay linear."
         )
     nodes, build = (
-        Resolution.usual(sample, method),
+        Resolution.usual(sample, method, not isinstance(bandwidth, np.ndarray)),
         partial(AdditiveProblem, sample, method, targets),
     )
     if isinstance(bandwidth, np.ndarray):

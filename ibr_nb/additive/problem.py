@@ -19,7 +19,7 @@ from ..inference.dependence import Dependence
 from ..inference.linear import Residuals
 from ..numerics.arrays import Array
 
-# %% ../../nbs/additive/problem.ipynb #26a93a49
+# %% ../../nbs/additive/problem.ipynb #0af40170
 class _Response(NamedTuple):
     y: Array  # centred
     moments: Array
@@ -134,12 +134,12 @@ class AdditiveProblem:
         )
 
     def bandwidths(self, rungs: Sequence[int]) -> Array:
-        """The bandwidths at one rung of each ladder."""
+        """The bandwidths at one place in each column's `ladders`."""
         return np.array([h[j] for h, j in zip(self.ladders, rungs, strict=True)])
 
     @cached_property
     def scan(self) -> dict[tuple[int, ...], AdditiveFit]:
-        """Draft fits by rungs, with all terms about an octave narrower each time.
+        """Draft fits by those places, with all terms about an octave narrower each time.
 
         It ends where the fits come near to interpolating.
         """

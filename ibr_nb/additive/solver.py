@@ -72,7 +72,7 @@ def factor_smoother(
     V[abs(V) < 1e-100] = 0  # products that underflow are very slow
     return U - axis.mass @ U / axis.mass.sum(), V / axis.mass
 
-# %% ../../nbs/additive/solver.ipynb #ae6881f3
+# %% ../../nbs/additive/solver.ipynb #d5ddcb72
 class Method(NamedTuple):
     """The estimator, "speckman" or "backfit", and its local polynomials."""
 
@@ -93,17 +93,17 @@ class Resolution:
     finest: Array | float = np.inf
 
     @classmethod
-    def usual(cls, sample: Sample, method: Method) -> Self:
-        """Every value up to 500 rows and 3,000 values; beyond, 3,000 nodes in all."""
-        n, D = sample.n, max(sample.d, 1)
-        if n <= 500 and n * D <= 3000:
+    def usual(cls, sample: Sample, method: Method, searched: bool = True) -> Self:
+        """Every value of a small sample; otherwise at most 3,000 nodes in all.
+
+        Small is up to 500 rows, or 200 if Speckman's bandwidths are to be `searched`.
+        """
+        n, D, speckman = sample.n, max(sample.d, 1), method.name == "speckman"
+        if n <= (200 if speckman and searched else 500) and n * D <= 3000:
             return cls(n, n)
-        # Speckman's binning error is of second order, so it needs fewer nodes, and
-        # against a large sample's standard error fewer still.
-        if method.name == "speckman":
-            least, most = 96, 700 if n < 10**5 else 320
-        else:
-            least, most = 320 if n < 10**5 else 700, 700
+        least, most = 320 if n < 10**5 else 700, 700
+        if speckman:  # its binning error is of second order, so it needs fewer nodes
+            least, most = 96, 240 if searched else 700
         return cls(min(least, 3000 // D), min(most, 3000 // D))
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['StackedModel', 'AutoIBRRegressor']
 
-# %% ../../nbs/estimators/auto.ipynb #b1580290
+# %% ../../nbs/estimators/auto.ipynb #ec49e6a0
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csc_array
 
 from ..data.clauses import Clause
 from ..data.options import check_choice, check_count
@@ -55,7 +56,7 @@ from ..numerics.arrays import Array
 from ..numerics.jobs import run_all
 from ..smoothers.power_law import PowerLaw
 
-# %% ../../nbs/estimators/auto.ipynb #d1650267
+# %% ../../nbs/estimators/auto.ipynb #ea64b42b
 @dataclass(eq=False, kw_only=True)
 class StackedModel(Model):
     """A `Model` whose errors allow for its pilots having been learned.
@@ -71,11 +72,11 @@ class StackedModel(Model):
         total = self.inflation * super().formula_error(variance, P) + disagreement
         return 0.75 * total
 
-    def spread(self, variance: str, P: Array) -> Array:
+    def spread(self, variance: str, P: Array, A: csc_array) -> Array:
         each = np.array([fit.predictor.predict(P) for fit in self.fits])
         disagreement = (each - self.weights @ each).T * np.sqrt(self.weights)
-        own = self.inflation**0.5 * super().spread(variance, P)
-        return 0.75**0.5 * np.hstack([own, disagreement])
+        own = self.inflation**0.5 * super().spread(variance, P, A)
+        return 0.75**0.5 * np.hstack([own, A @ disagreement])
 
 
 class _Stack(NamedTuple):

@@ -23,7 +23,7 @@ from ..inference.bands import Estimates
 from ..numerics.arrays import Array
 from ..smoothers.term import Indicator
 
-# %% ../../nbs/estimators/components.ipynb #8afcf3ad
+# %% ../../nbs/estimators/components.ipynb #43e1cc05
 #: Values for some columns, by their names.
 Setting: TypeAlias = Mapping[Hashable, object] | None
 
@@ -105,7 +105,8 @@ class Question:
             sides.append(self.given | self.versus)
         varied = [self.j, *(self.versus or ())]
         partners = set().union(*map(model.partners, varied)) - {self.j, *self.given}
-        count = 1 if not partners else 200 if isinstance(model, SumModel) else 40
+        light = isinstance(model, SumModel) and sum(f.rank for f in model.fits) <= 500
+        count = 1 if not partners else 200 if light else 40
         others = model.design.share(count)
         x, along = self._along(share.X, share.w, 2000 if count == 1 else 50)
         values = np.tile(others.X, (len(sides), len(x), 1, 1))
@@ -113,15 +114,13 @@ class Question:
         for own, side in zip(values, sides, strict=True):
             own[..., list(side)] = list(side.values())
         signs = np.array([[1.0, -1]])[:, : len(sides)]
-        weights = sparse.kron(
-            signs, sparse.kron(along, others.w[None] / others.w.sum())
-        )
-        return model.contrasts(
-            values.reshape(-1, values.shape[-1]),
-            sparse.csr_array(weights),
-            variance,
-            varied,
-        )
+        each = sparse.kron(sparse.eye_array(len(x)), others.w[None] / others.w.sum())
+        weights = sparse.csr_array(sparse.kron(signs, each))
+        values, along = values.reshape(-1, values.shape[-1]), sparse.csr_array(along)
+        if count == 1:
+            return model.contrasts(values, along @ weights, variance, varied)
+        # Averaging first leaves far fewer rows to combine.
+        return model.contrasts(values, weights, variance, varied).combined(along)
 
 # %% ../../nbs/estimators/components.ipynb #8cc5aedd
 def named_term(model: Fitted, name: Hashable) -> int | None:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Function', 'Model']
 
-# %% ../../nbs/estimators/model.ipynb #136aa50f
+# %% ../../nbs/estimators/model.ipynb #25a49f7c
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,7 +14,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from ..data.clauses import Clause
 from ..data.options import check_choice
@@ -33,7 +33,7 @@ from ..inference.linear import Residuals
 from ..inference.neighbours import Remoteness
 from ..inference.new_ground import NewGround
 from ..inference.predictor import Predictor
-from ..numerics.arrays import Array, Index, by_blocks, row_slices
+from ..numerics.arrays import Array, Index, by_blocks
 
 # %% ../../nbs/estimators/model.ipynb #b2b42855
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Function(Predicting):
         gradient[:, list(terms.schema.categories)] = np.nan
         return gradient
 
-# %% ../../nbs/estimators/model.ipynb #081bda13
+# %% ../../nbs/estimators/model.ipynb #c232d9c9
 @dataclass(eq=False)
 class Model(Fitted):
     """The weighted average of `fits` to a `design`.
@@ -277,12 +277,12 @@ class Model(Fitted):
         half = half_width(se, self.df_resid, level)
         return self.function(values)[:, None] + np.outer(half, [-1, 1])
 
-    def spread(self, variance: str, P: Array) -> Array:
+    def spread(self, variance: str, P: Array, A: csc_array) -> Array:
         """The `Errors.spread` of the average, in standardised units."""
         near, pairs = P.copy(), zip(self.weights, self.errors(variance), strict=True)
         d, box = self.design.sample.d, self.fits[0].predictor.domain.inner
         near[:, :d] = near[:, :d].clip(*box[:, :d])
-        return np.hstack([w**0.5 * errors.spread(near) for w, errors in pairs])
+        return np.hstack([w**0.5 * errors.spread(near, A) for w, errors in pairs])
 
     def contrasts(
         self,
@@ -291,12 +291,7 @@ class Model(Fitted):
         variance: str,
         varied: Sequence[int] | None = None,
     ) -> Estimates:
-        P, columns = self.design.points(values), weights.tocsc()
-        parts = (
-            columns[:, i] @ self.spread(variance, P[i])
-            for i in row_slices(len(P), 1024)
-        )
-        spread = sum(parts, np.zeros(1))
+        spread = self.spread(variance, self.design.points(values), weights.tocsc())
         return Estimates.dense(
             weights @ self.function(values), self.design.sample.y_scale * spread
         )
@@ -320,7 +315,9 @@ class Model(Fitted):
             Clause("linear", (j,)) for j in self.design.terms.linear
         ]
         with warnings.catch_warnings(action="ignore"):  # of a fit that is not shown
-            return fit_clauses(self.design.training, clauses, Gaussian())
+            # A test of one joint term has its power in the first modes.
+            rank = 256 if self.curves is None and self.design.sample.n > 256 else None
+            return fit_clauses(self.design.training, clauses, Gaussian(), rank=rank)
 
     @property
     def rougher(self) -> Fitted:

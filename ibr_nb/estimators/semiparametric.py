@@ -72,13 +72,14 @@ def _covariance(
     )
     return noise.covariance(a, kind)
 
-# %% ../../nbs/estimators/semiparametric.ipynb #2f534c85
+# %% ../../nbs/estimators/semiparametric.ipynb #1fd71c6b
 class SemiparametricRegressor(SmoothRegressor):
     """Linear effects, adjusted for a sum of smooth curves in other columns.
 
     The model is `y = intercept + sum of f_d(x_d) + z @ coef + error`. The curves are
     centred local polynomial fits; the linear terms are never shrunk. The fit is exact
-    up to 500 rows (and 3,000 smooth values); beyond, it bins and takes linear time.
+    up to 500 rows and 3,000 smooth values, or 200 rows when Speckman's bandwidths are
+    searched for. Beyond that it bins, and takes linear time.
 
     Parameters
     ----------

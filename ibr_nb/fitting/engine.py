@@ -136,7 +136,7 @@ class _Search:
                 break
         return min(trials, key=lambda t: t.stop.value(self.rule.criteria[0]))
 
-# %% ../../nbs/fitting/engine.ipynb #a0ce414c
+# %% ../../nbs/fitting/engine.ipynb #c722433e
 class BoundWarning(UserWarning):
     """The best fit may lie beyond a bound on k, on the edf or on the rank.
 
@@ -150,7 +150,7 @@ def _settled(change: float, stop: Stop, rank: int, sample: Sample) -> bool:
     n = sample.n
     if change * stop.value("rss") / n < _EXACT * sample.y_scale**2:
         return True
-    if rank >= (1024 if n > 40_000 else 4096):
+    if rank >= (1024 if n > 40_000 else 2048):
         return change < (0.08 if n > 300_000 else 0.03)
     strict = stop.value("edf") / n / 20 if n * rank**2 < 1e11 else 1
     return bool(change < min(0.003, strict))
@@ -170,7 +170,7 @@ def _grow_rank(search: _Search, df: Df | str) -> Trial | IteratedFit:
         before, rank = trial.stop.value(score), 2 * rank
         if rank > 512 and search.takes_series(df):
             return fit_series(sample, search.rule, search.extrapolation)
-        if n <= min(3 * rank, 8000) or n <= 1.5 * rank:
+        if n <= 1.5 * rank:
             if found < rank // 2 and not quick.missed(trial):  # the pilot has no more
                 break
             return search.settle_df(df, None)

@@ -48,7 +48,7 @@ def beta_closed_form(S: Array, y: Array, n_iter: int) -> Array:
     step[:n, n] = y
     return np.linalg.matrix_power(step, check_count("n_iter", n_iter))[:n, n]
 
-# %% ../../nbs/fitting/iteration.ipynb #8f38cc45
+# %% ../../nbs/fitting/iteration.ipynb #ba9d9b98
 class Pilot(NamedTuple):
     """A smoother with its `df`, the `rank` asked of it, and the filter's name."""
 
@@ -110,7 +110,7 @@ def iterated_fit(
         Domain.of(sample, extrapolation),
         float(most_variance(sample, sigma2)),
     )
-    small = len(coefficients) < max(1100, sample.n // 4)
+    small = len(coefficients) < max(2200, sample.n // 4)
     return IteratedFit(
         sample,
         Predictor(spectrum.expansion, coefficients, domain, most),

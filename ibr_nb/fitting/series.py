@@ -98,7 +98,7 @@ class SeriesPath:
         """Phi' W Y."""
         return self.design.T @ (self.weights * Y)
 
-# %% ../../nbs/fitting/series.ipynb #c4c033ab
+# %% ../../nbs/fitting/series.ipynb #0bfee4e8
 _STEPS = 4
 
 
@@ -218,9 +218,10 @@ class BandErrors:
         B = self.splines.design(P)
         return np.maximum((B @ self.moment * B).sum(axis=1), 0)
 
-    def spread(self, P: Array) -> Array:
+    def spread(self, P: Array, A: sparse.csc_array) -> Array:
         draws = self.splines.design(P) @ self._draws
-        return draws * np.sqrt(self(P) / (np.vecdot(draws, draws) + 1e-300))[:, None]
+        scale = np.sqrt(self(P) / (np.vecdot(draws, draws) + 1e-300))
+        return A @ (draws * scale[:, None])
 
     @property
     def linear(self) -> Array:

@@ -15,7 +15,7 @@ from .stopping import Rule
 from ..numerics.arrays import Array, Mask
 from ..smoothers.spline import DuchonSpline
 
-# %% ../../nbs/fitting/variance.ipynb #611b4cf7
+# %% ../../nbs/fitting/variance.ipynb #fa6cd6a9
 class VarianceFunction:
     """The errors' variance as a smooth function of x, relative to the overall one.
 
@@ -37,7 +37,8 @@ class VarianceFunction:
         )
         sample = Sample(rows)
         rule, self._scaling = Rule(["bic"]), sample.scaling
-        fit = fit_pilot(sample, DuchonSpline(), rule=rule, extrapolation="constant")
+        # BIC keeps this fit stiff, so a few landmarks hold all of it.
+        fit = fit_pilot(sample, DuchonSpline(), "auto", 200, rule, None, "constant")
         self._predictor = fit.predictor
         self._unit = sample.y_scale / (sample.y_centre + 1e-300)
         squares = rows.y**4 + 1e-300

@@ -16,7 +16,7 @@ from .coefficients import half_width
 from ..numerics.arrays import Array, row_slices
 from ..numerics.blocks import Features
 
-# %% ../../nbs/inference/bands.ipynb #7f8de18f
+# %% ../../nbs/inference/bands.ipynb #81da1e67
 class Estimates(NamedTuple):
     """Some `values`, whose errors are `spread` times independent normals."""
 
@@ -32,6 +32,10 @@ class Estimates(NamedTuple):
     def se(self) -> Array:
         """The standard errors."""
         return np.sqrt(self.spread.squares())
+
+    def combined(self, A: csr_array) -> "Estimates":
+        """`A` times the values."""
+        return Estimates(A @ self.values, Features(*(A @ part for part in self.spread)))
 
     def with_se(self, se: Array) -> "Estimates":
         """The same correlations, with other standard errors."""

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['quadratic_form', 'Errors', 'DenseErrors', 'Fit']
 
-# %% ../../nbs/inference/fit.ipynb #59e46f84
+# %% ../../nbs/inference/fit.ipynb #8dcdbd0b
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -13,6 +13,7 @@ from typing import Protocol
 
 import numpy as np
 from scipy.linalg import eigh
+from scipy.sparse import csc_array
 
 from ..data.rows import Withheld
 from ..data.sample import Sample
@@ -22,12 +23,12 @@ from .dependence import Correlation
 from .linear import DenseFit, LinearFit
 from .neighbours import Remoteness
 from .predictor import Predictor
-from ..numerics.arrays import Array, Index, by_blocks
+from ..numerics.arrays import Array, Index, by_blocks, row_slices
 from ..numerics.linalg import dot
 from ..numerics.memory import require_memory
 from ..smoothers.interface import Expansion
 
-# %% ../../nbs/inference/fit.ipynb #d12520c7
+# %% ../../nbs/inference/fit.ipynb #3a4406d6
 def quadratic_form(B: Array, C: Array) -> Array:
     """The diagonal of B C B', where a diagonal C may be given as a vector."""
     return np.einsum("ij,ij->i", B, B * C if C.ndim == 1 else dot(B, C))
@@ -42,8 +43,8 @@ class Errors(Protocol):
     def linear(self) -> Array:
         """The matrix of the same for the coefficients of the unpenalised columns."""
 
-    def spread(self, P: Array) -> Array:
-        """A matrix S, for which S S' is the errors' covariance between the points."""
+    def spread(self, P: Array, A: csc_array) -> Array:
+        """A matrix S, for which S S' is the covariance of A times the errors at P."""
 
 
 @dataclass(frozen=True)
@@ -81,8 +82,12 @@ class DenseErrors:
         values, vectors = eigh(self.moment, driver="evd")
         return dot(self.basis, vectors * np.sqrt(values.clip(0)))
 
-    def spread(self, P: Array) -> Array:
-        return self.expansion.with_linear(P[:, : self.d], P[:, self.d :], self._root)
+    def spread(self, P: Array, A: csc_array) -> Array:
+        X, Z = np.hsplit(P, [self.d])
+        smooth, linear = np.split(self._root, [len(self._root) - self.n_linear])
+        parts = row_slices(len(P), self.expansion.width(smooth))
+        sums = (self.expansion.summed(A[:, i], X[i], smooth) for i in parts)
+        return sum(sums, dot(A @ Z, linear))
 
     @property
     def linear(self) -> Array:

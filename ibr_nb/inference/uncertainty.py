@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['ALLOWANCE', 'SpectralFit']
 
-# %% ../../nbs/inference/uncertainty.ipynb #637081bc
+# %% ../../nbs/inference/uncertainty.ipynb #0ff31804
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import blas
 
 from ..data.rows import Block, Rows, add
 from ..data.sample import Sample
@@ -20,7 +21,7 @@ from ..numerics.linalg import dot
 from ..numerics.memory import require_memory
 from ..smoothers.interface import Spectrum
 
-# %% ../../nbs/inference/uncertainty.ipynb #0887b1f9
+# %% ../../nbs/inference/uncertainty.ipynb #c3a2dfc3
 ALLOWANCE = 1.75
 
 
@@ -69,26 +70,39 @@ class SpectralFit(DenseFit):
         """B at the rows, and the rows' weights in the inner product."""
         return self.at(block.points), block.w * self.expansion.metric(block.X)
 
-    def _slices(self) -> Iterator[tuple[slice, Array, Array]]:
+    def _slices(self) -> Iterator[tuple[slice, Block]]:
         rows = self._rows.gather()
         for part in row_slices(len(rows.w), len(self.basis)):
-            yield part, *self._on_rows(rows.take(part))
+            yield part, rows.take(part)
 
     @cached_property
     def leverages(self) -> Array:
-        return np.concatenate([np.vecdot(B, B) * w for _, B, w in self._slices()])
+        parts = (self._on_rows(block) for _, block in self._slices())
+        return np.concatenate([np.vecdot(B, B) * w for B, w in parts])
+
+    @cached_property
+    def _inner(self) -> Array:
+        """The rows' weights in the inner product, as a column."""
+        parts = [b.w * self.expansion.metric(b.X) for _, b in self._slices()]
+        return np.concatenate(parts)[:, None]
+
+    def _combined(self, G: Array) -> Array:
+        """B G at the rows. B itself is not formed, which would cost r times as much."""
+        coefficients, values = dot(self.basis, G), self.expansion.with_linear
+        return np.vstack([values(b.X, b.Z, coefficients) for _, b in self._slices()])
 
     def project(self, Y: Array) -> Array:
-        return np.sum(
-            [dot(B.T, w[:, None] * Y[i]) for i, B, w in self._slices()], axis=0
-        )
+        p, total = len(self.basis) - self.n_linear, np.zeros(1)
+        for part, block in self._slices():
+            own, F = self._inner[part] * Y[part], self.expansion.features(block.X, p)
+            total = total + np.vstack([dot(F.T, own), dot(block.Z.T, own)])
+        return dot(self.basis.T, total)
 
     def adjoint(self, G: Array) -> Array:
-        return np.vstack([w[:, None] * dot(B, G) for _, B, w in self._slices()])
+        return self._inner * self._combined(G)
 
     def smooth(self, Y: Array) -> Array:
-        theta = self.project(Y)
-        return np.vstack([dot(B, theta) for _, B, _ in self._slices()])
+        return self._combined(self.project(Y))
 
     def noise(self, relative: Array | None = None) -> Array:
         if relative is None and self._orthogonal:
@@ -102,9 +116,10 @@ class SpectralFit(DenseFit):
         def covariance(block: Block) -> Array:
             B, w = self._on_rows(block)
             B *= (w * np.sqrt((1 if relative is None else block.y) / block.w))[:, None]
-            return dot(B.T, B)
+            return blas.dsyrk(1.0, B, trans=1)
 
-        return rows.fold(covariance, add, width=1024)
+        upper = rows.fold(covariance, add, width=1024)
+        return upper + np.triu(upper, 1).T
 
     def with_bias(self, noise: Array, rows: Rows) -> Array:
         shrinkage = ALLOWANCE * (1 - self._f) / self._f

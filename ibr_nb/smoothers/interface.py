@@ -6,7 +6,7 @@
 __all__ = ['PROBES', 'Df', 'central_differences', 'Expansion', 'responses', 'Spectrum', 'Projection', 'sum_of_squares',
            'UnreachableDf', 'Smoother', 'check_exact_size']
 
-# %% ../../nbs/smoothers/interface.ipynb #ede3f1c0
+# %% ../../nbs/smoothers/interface.ipynb #2a842168
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +14,7 @@ from functools import partial
 from typing import TypeAlias
 
 import numpy as np
+from scipy.sparse import csc_array
 from sklearn.base import BaseEstimator
 
 from ..data.rows import Block, Rows, add_each
@@ -22,7 +23,7 @@ from ..numerics.arrays import Array, grid_cells, random_signs, row_hash
 from ..numerics.linalg import dot
 from ..numerics.memory import require_memory
 
-# %% ../../nbs/smoothers/interface.ipynb #18449d23
+# %% ../../nbs/smoothers/interface.ipynb #dab98aff
 def central_differences(function: Callable[[Array], Array], X: Array) -> Array:
     """The numerical gradient, (m, d, q), of a function from (m, d) to (m, q).
 
@@ -52,6 +53,14 @@ class Expansion(ABC):
     def gradient(self, X: Array, coefficients: Array) -> Array:
         """The gradient of `values`, of shape (m, d, q)."""
         return central_differences(lambda X: self.values(X, coefficients), X)
+
+    def features(self, X: Array, p: int) -> Array:
+        """Each of the `p` functions at m points, of shape (m, p)."""
+        return self.values(X, np.eye(p))
+
+    def summed(self, A: csc_array, X: Array, coefficients: Array) -> Array:
+        """`A @ values(X, coefficients)`, for an A of few rows."""
+        return A @ self.values(X, coefficients)
 
     def metric(self, X: Array) -> Array:
         """The factor on each row's weight that makes the eigenvectors orthonormal."""

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['Embedding', 'Joint']
 
-# %% ../../nbs/smoothers/joint.ipynb #d4a455f9
-from dataclasses import dataclass
+# %% ../../nbs/smoothers/joint.ipynb #684d3253
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -20,7 +20,7 @@ from .low_rank import choose_landmarks
 from .sum import Link, Sum
 from .term import Basis, Known, Term
 
-# %% ../../nbs/smoothers/joint.ipynb #c330671a
+# %% ../../nbs/smoothers/joint.ipynb #607b1039
 def _axes(term: Term, beta: Array, pool: Array) -> list[Array]:
     """Groups of coordinates, as coefficients of the term; a group shares its scale."""
     if term.levels:
@@ -52,7 +52,8 @@ class Embedding:
     @classmethod
     def of(cls, mains: Link, pool: Array, most: int = 16) -> Self:
         """For the `most` largest of some main effects, and their total."""
-        source, groups = mains.pilot, [mains.beta]
+        frozen = [replace(term, grow=None) for term in mains.pilot.terms]
+        source, groups = replace(mains.pilot, terms=frozen), [mains.beta]
         sizes = [
             source.times(pool, mains.beta, [t]).var() for t in range(len(source.terms))
         ]

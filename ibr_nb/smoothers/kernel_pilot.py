@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['product_kernel', 'kernel_smoother_matrix', 'KernelRatio', 'ProductKernel', 'GaussianKernel']
 
-# %% ../../nbs/smoothers/kernel_pilot.ipynb #f61678b4
+# %% ../../nbs/smoothers/kernel_pilot.ipynb #66a3b550
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import csc_array
 
 from ..data.options import check_choice
 from ..data.rows import Block
@@ -72,7 +73,7 @@ def kernel_smoother_matrix(
     K = product_kernel(X, X, np.asarray(bandwidth, dtype=float), kernel)
     return K / K.sum(axis=1, keepdims=True)
 
-# %% ../../nbs/smoothers/kernel_pilot.ipynb #6bba3ab8
+# %% ../../nbs/smoothers/kernel_pilot.ipynb #9a30a1c2
 @dataclass(frozen=True)
 class KernelRatio(Expansion):
     """Kernel sums at `centres`, divided by the degree: the kernel sum of `mass`."""
@@ -95,6 +96,13 @@ class KernelRatio(Expansion):
     def values(self, X: Array, coefficients: Array) -> Array:
         K = self.weights(X, self.centres)
         return dot(K, coefficients) / self.degree(K)
+
+    def summed(self, A: csc_array, X: Array, coefficients: Array) -> Array:
+        return dot(A @ self.features(X, len(coefficients)), coefficients)
+
+    def features(self, X: Array, p: int) -> Array:
+        K = self.weights(X, self.centres)
+        return K / self.degree(K)
 
     def gradient(self, X: Array, coefficients: Array) -> Array:
         if self.kernel != "gaussian":

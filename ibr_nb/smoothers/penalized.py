@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['KernelSum', 'PenalizedSmoother']
 
-# %% ../../nbs/smoothers/penalized.ipynb #417eee36
+# %% ../../nbs/smoothers/penalized.ipynb #ef92d991
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,6 +14,7 @@ from numbers import Real
 
 import numpy as np
 from scipy.linalg import blas
+from scipy.sparse import csc_array
 
 from ..data.rows import Block
 from ..data.sample import Sample
@@ -40,7 +41,7 @@ from ibr_nb.smoothers.low_rank import (
     landmark_pool,
 )
 
-# %% ../../nbs/smoothers/penalized.ipynb #e9c73111
+# %% ../../nbs/smoothers/penalized.ipynb #efc270ab
 @dataclass(frozen=True)
 class KernelSum(Expansion):
     """Kernel functions at `centres`, then the null space."""
@@ -53,6 +54,12 @@ class KernelSum(Expansion):
         return dot(self.pilot.kernel(X, self.centres), delta) + dot(
             self.pilot.null_space(X), a
         )
+
+    def summed(self, A: csc_array, X: Array, coefficients: Array) -> Array:
+        return dot(A @ self.features(X, len(coefficients)), coefficients)
+
+    def features(self, X: Array, p: int) -> Array:
+        return np.hstack([self.pilot.kernel(X, self.centres), self.pilot.null_space(X)])
 
     def gradient(self, X: Array, coefficients: Array) -> Array:
         delta, a = np.split(coefficients, [len(self.centres)])
