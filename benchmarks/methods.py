@@ -11,6 +11,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -48,7 +49,7 @@ def tasks(name: str, n: int, file: Path) -> Iterator[tuple[str, Callable[[], obj
     (X, y), new, model = table(n, 0), table(1000, 1)[0], MODELS[name]()
     yield "fit", lambda: model.fit(X.join(y)) if model.formula else model.fit(X, y)
     for method in "predict predict_interval gradient outside_support sample".split():
-        yield method, lambda method=method: getattr(model, method)(new)
+        yield method, partial(getattr(model, method), new)
     for method in ["summary", "coef_table", "term_table"]:
         yield method, getattr(model, method)
     yield "component", lambda: model.component("a", simultaneous=True)
@@ -56,8 +57,8 @@ def tasks(name: str, n: int, file: Path) -> Iterator[tuple[str, Callable[[], obj
     yield "plot_slice", lambda: plots.plot_slice(model, "a")
     if name != "local":
         yield "plot_surface", lambda: plots.plot_surface(model, ["a", "b"])
-    for plot in [plots.plot_terms, plots.plot_residuals, plots.plot_quantiles]:
-        yield plot.__name__, lambda plot=plot: plot(model)
+    for plot in ["plot_terms", "plot_residuals", "plot_quantiles"]:
+        yield plot, partial(getattr(plots, plot), model)
     yield "save", lambda: model.save(file)
     yield "load, first interval", lambda: ibr_nb.load(file).predict_interval(new[:1])
 

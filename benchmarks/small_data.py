@@ -51,7 +51,9 @@ FRESH = {
     "wooldridge/mlb1": "salary years games atbats runs hits hruns rbis bavg",
     "wooldridge/meap93": "math10 lnchprg enroll staff expend salary benefits droprate",
     "wooldridge/lawsch85": "salary rank LSAT GPA libvol cost faculty",
-    "DAAG/possum": "totlngth age hdlngth skullw taill footlgth earconch eye chest belly",
+    "DAAG/possum": (
+        "totlngth age hdlngth skullw taill footlgth earconch eye chest belly"
+    ),
     "MASS/UScereal": "calories protein fat sodium fibre carbo sugars potassium",
     "mosaicData/RailTrail": "volume hightemp lowtemp cloudcover precip",
     "boot/urine": "calc gravity ph osmo cond urea",

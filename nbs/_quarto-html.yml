@@ -16,106 +16,60 @@ website:
     collapse-level: 1
     contents:
       - index.ipynb
-      - section: Start here
+      - section: "The course"
         contents:
-          - book/quick_start.ipynb
-          - book/notation.ipynb
-      - section: Iterative bias reduction
-        contents:
+          - course/linear_smoothers.ipynb
+          - course/bias_and_variance.ipynb
+          - course/cubic_spline.ipynb
+          - course/curse.ipynb
           - fitting/propositions.ipynb
           - fitting/filters.ipynb
-          - smoothers/interface.ipynb
-          - smoothers/kernels.ipynb
-          - smoothers/kernel_pilot.ipynb
-          - smoothers/penalized.ipynb
-          - smoothers/spline.ipynb
           - fitting/stopping.ipynb
-          - fitting/scores.ipynb
-          - fitting/engine.ipynb
+          - smoothers/spline.ipynb
           - fitting/iteration.ipynb
-          - estimators/ibr.ipynb
-          - smoothers/low_rank.ipynb
-          - fitting/series.ipynb
-      - section: Learning the pilot
-        contents:
-          - smoothers/learned.ipynb
-          - fitting/evidence.ipynb
-          - fitting/stack.ipynb
-          - estimators/auto.ipynb
-          - plots/auto.ipynb
-      - section: Additive models
-        contents:
-          - smoothers/local_polynomial.ipynb
+          - course/adaptivity.ipynb
           - additive/backfitting.ipynb
           - additive/effects.ipynb
-          - additive/binning.ipynb
-          - additive/solver.ipynb
-          - additive/problem.ipynb
-          - additive/bandwidths.ipynb
-          - additive/identification.ipynb
-          - additive/engine.ipynb
-          - additive/curves.ipynb
-          - estimators/semiparametric.ipynb
-          - additive/one_variable.ipynb
-          - estimators/local_polynomial.ipynb
-          - plots/additive.ipynb
-      - section: Sums of terms, and families
-        contents:
-          - data/clauses.ipynb
-          - smoothers/bases.ipynb
-          - smoothers/term.ipynb
-          - smoothers/sum.ipynb
-          - numerics/blocks.ipynb
-          - fitting/sizes.ipynb
-          - fitting/sum_filter.ipynb
+          - course/double_smoothing.ipynb
+          - course/learning.ipynb
           - fitting/families.ipynb
-          - fitting/reweighting.ipynb
-          - fitting/refinement.ipynb
-          - inference/sum_fit.ipynb
-          - inference/term_tests.ipynb
-          - inference/bands.ipynb
-          - estimators/components.ipynb
-          - plots/terms.ipynb
-          - fitting/screening.ipynb
-          - fitting/sum_stack.ipynb
-          - estimators/classifier.ipynb
-      - section: Effects
-        contents:
+          - course/sums.ipynb
           - inference/debiasing.ipynb
-          - inference/average_effects.ipynb
-          - estimators/effect.ipynb
-          - estimators/effect_report.ipynb
-          - additive/interactions.ipynb
-      - section: Any fit
+      - section: "Using the package"
         contents:
-          - inference/linear.ipynb
-          - inference/predictor.ipynb
-          - inference/uncertainty.ipynb
-          - inference/fit.ipynb
-          - inference/new_ground.ipynb
-          - inference/neighbours.ipynb
-          - inference/dependence.ipynb
-          - fitting/variance.ipynb
-          - inference/coefficients.ipynb
-          - inference/support.ipynb
-      - section: Practice
-        contents:
-          - data/columns.ipynb
-          - data/gaps.ipynb
-          - data/missing.ipynb
-          - data/formulas.ipynb
-          - estimators/selection.ipynb
-          - plots/model.ipynb
-          - estimators/comparison.ipynb
+          - book/quick_start.ipynb
           - book/case_study.ipynb
           - book/three_analyses.ipynb
+          - estimators/ibr.ipynb
+          - estimators/auto.ipynb
+          - estimators/classifier.ipynb
+          - estimators/semiparametric.ipynb
+          - estimators/local_polynomial.ipynb
+          - estimators/effect.ipynb
+          - estimators/selection.ipynb
+          - estimators/comparison.ipynb
+          - data/formulas.ipynb
+          - data/missing.ipynb
+          - estimators/components.ipynb
+          - plots/model.ipynb
+          - book/explorer.ipynb
+          - storage/files.ipynb
           - data/partitions.ipynb
-      - section: Evidence
+      - section: "Reference"
+        contents:
+          - book/api.ipynb
+          - book/from_r.ipynb
+          - book/from_mgcv.ipynb
+          - book/glossary.ipynb
+          - book/bibliography.ipynb
+          - book/extend.ipynb
+          - book/architecture.ipynb
+      - section: "Measurements"
         contents:
           - studies/paper_study.ipynb
-          - studies/adaptivity.ipynb
           - studies/additive.ipynb
           - studies/auto_accuracy.ipynb
+          - studies/real_tables.ipynb
           - studies/everyday.ipynb
           - studies/sums.ipynb
           - studies/effects.ipynb
@@ -127,15 +81,73 @@ website:
           - studies/rscript.ipynb
           - studies/competitors.ipynb
           - studies/tables.ipynb
-      - section: Reference
+      - section: "Inside: iteration"
         contents:
-          - book/api.ipynb
-          - book/from_r.ipynb
-          - book/from_mgcv.ipynb
-          - book/extend.ipynb
-          - book/architecture.ipynb
-      - section: Internals
+          - smoothers/interface.ipynb
+          - smoothers/kernels.ipynb
+          - smoothers/kernel_pilot.ipynb
+          - smoothers/penalized.ipynb
+          - fitting/scores.ipynb
+          - fitting/engine.ipynb
+          - smoothers/low_rank.ipynb
+          - fitting/series.ipynb
+      - section: "Inside: additive models"
         contents:
+          - smoothers/local_polynomial.ipynb
+          - additive/binning.ipynb
+          - additive/solver.ipynb
+          - additive/problem.ipynb
+          - additive/bandwidths.ipynb
+          - additive/identification.ipynb
+          - additive/engine.ipynb
+          - additive/curves.ipynb
+          - additive/one_variable.ipynb
+          - plots/additive.ipynb
+          - additive/interactions.ipynb
+      - section: "Inside: sums of terms"
+        contents:
+          - data/clauses.ipynb
+          - smoothers/bases.ipynb
+          - smoothers/term.ipynb
+          - smoothers/sum.ipynb
+          - numerics/blocks.ipynb
+          - fitting/sizes.ipynb
+          - fitting/sum_filter.ipynb
+          - fitting/reweighting.ipynb
+          - fitting/refinement.ipynb
+          - inference/sum_fit.ipynb
+          - inference/term_tests.ipynb
+          - inference/bands.ipynb
+          - plots/terms.ipynb
+      - section: "Inside: learning"
+        contents:
+          - smoothers/learned.ipynb
+          - fitting/evidence.ipynb
+          - fitting/stack.ipynb
+          - plots/auto.ipynb
+          - fitting/choosing.ipynb
+          - fitting/screening.ipynb
+          - smoothers/joint.ipynb
+          - smoothers/power_law.ipynb
+          - fitting/sum_stack.ipynb
+      - section: "Inside: inference"
+        contents:
+          - inference/linear.ipynb
+          - inference/predictor.ipynb
+          - inference/uncertainty.ipynb
+          - inference/fit.ipynb
+          - inference/new_ground.ipynb
+          - inference/neighbours.ipynb
+          - inference/dependence.ipynb
+          - fitting/variance.ipynb
+          - inference/coefficients.ipynb
+          - inference/support.ipynb
+          - inference/average_effects.ipynb
+          - estimators/effect_report.ipynb
+      - section: "Inside: data and machinery"
+        contents:
+          - data/columns.ipynb
+          - data/gaps.ipynb
           - data/options.ipynb
           - data/tables.ipynb
           - data/pairing.ipynb
@@ -166,3 +178,5 @@ website:
           - numerics/jobs.ipynb
           - book/widgets.ipynb
           - book/apidoc.ipynb
+          - storage/records.ipynb
+          - storage/safe_formulas.ipynb

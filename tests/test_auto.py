@@ -10,8 +10,8 @@ from scipy.optimize import approx_fprime, minimize
 from scipy.stats import multivariate_normal
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from ibr_nb import AutoIBRRegressor, ForwardSelector, IBRRegressor, Sample, plots
-from ibr_nb.fitting.evidence import _Posterior, learn
+from ibr_nb import AutoIBRRegressor, ForwardSelector, IBRRegressor, Sample, load, plots
+from ibr_nb.fitting.evidence import _Posterior, compact_blocks, learn, learn_in_blocks
 from ibr_nb.fitting.stack import PILOTS, stack_weights
 from ibr_nb.smoothers.interface import central_differences
 from ibr_nb.smoothers.learned import LearnedPilot, Polynomial, Radial, Warp
@@ -257,3 +257,57 @@ def test_too_many_columns_are_refused():
 )
 def test_contract(estimator, check):
     check(estimator)
+
+
+def mixed_table(n, seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(n, 3)), columns=[*"abc"])
+    X = X.assign(g=rng.integers(40, size=n), h=rng.integers(6, size=n))
+    return X.astype({"g": "category", "h": "category"}), rng.normal(size=n)
+
+
+def test_a_large_table_gets_its_pairs_and_names_them():
+    (X, noise), (new, _) = mixed_table(2500, 0), mixed_table(500, 1)
+    cells = np.random.default_rng(2).normal(size=(40, 6))
+
+    def truth(X):
+        return np.sin(2 * X.a) + X.b * X.c + cells[X.g.astype(int), X.h.astype(int)]
+
+    model = AutoIBRRegressor().fit(X, truth(X) + 0.3 * noise)
+    assert np.mean((model.predict(new) - truth(new)) ** 2) < 0.03
+    assert {frozenset(name.split(":")) for name in model.interactions_.index[:2]} == {
+        frozenset("bc"),
+        frozenset("gh"),
+    }
+
+
+def test_pure_noise_on_a_large_table_is_not_fitted():
+    X, noise = mixed_table(2500, 3)
+    assert AutoIBRRegressor().fit(X, noise).fitted_values_.var() < 0.01
+
+
+def test_a_joint_kernel_finds_a_triple_and_is_saved(tmp_path):
+    (X, noise), (new, _) = mixed_table(1200, 4), mixed_table(300, 5)
+    X, new = X.assign(a=X.a.abs() ** 0.5), new.assign(a=new.a.abs() ** 0.5)
+
+    def truth(X):
+        return np.tanh(X.b + X.c + 2 * (X.h == 0)) * (1 + X.a)
+
+    model = AutoIBRRegressor().fit(X, truth(X) + 0.2 * noise)
+    assert model.weights_["joint"] > 0
+    assert np.mean((model.predict(new) - truth(new)) ** 2) < 0.03
+    model.save(tmp_path / "model")
+    assert np.allclose(load(tmp_path / "model").predict(new), model.predict(new))
+
+
+def test_compact_blocks_learn_the_scales_of_the_whole():
+    rng = np.random.default_rng(0)
+    X = rng.random((800, 3))
+    y = np.sin(12 * X[:, 0]) + np.sin(4 * X[:, 1]) + 0.1 * rng.normal(size=800)
+    rows = Sample.of(X, y).rows.gather()
+    start, blocks = LearnedPilot([Radial(3)]), compact_blocks(rows.X, 200)
+    assert sorted(np.concatenate(blocks)) == list(range(800))
+    parts = learn_in_blocks(start, [rows.take(block) for block in blocks])
+    whole = learn(parts, rows).pilot
+    assert np.allclose(parts.theta[1:3], whole.theta[1:3], atol=0.4)
+    assert parts.penalty == pytest.approx(whole.penalty, rel=0.15)

@@ -115,7 +115,7 @@ def finish(text: str, notebook: Path) -> str:
         r'="[^"]*katex/(katex\.min\.\w+)"': rf'="{top}katex/\1"',
         # The keyboard reaches a link only if it has an address.
         r'<a ([^>]*data-bs-target="(#quarto-sidebar-section-\d+)")': r'<a href="\2" \1',
-        r'(<header id="title-block-header"(?s:.*?))</header>': rf"\1<p>{link}</p></header>",
+        r'(<header id="title-block-header"(?s:.*?))</header>': rf"\1{link}</header>",
         r"(?s)<table.*?</table>": r'<div class="wide" tabindex="0">\g<0></div>',
     }
     for pattern, replacement in changes.items():

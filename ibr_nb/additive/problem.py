@@ -19,7 +19,7 @@ from ..inference.dependence import Dependence
 from ..inference.linear import Residuals
 from ..numerics.arrays import Array
 
-# %% ../../nbs/additive/problem.ipynb #0af40170
+# %% ../../nbs/additive/problem.ipynb #c6a5de3f
 class _Response(NamedTuple):
     y: Array  # centred
     moments: Array
@@ -139,7 +139,7 @@ class AdditiveProblem:
 
     @cached_property
     def scan(self) -> dict[tuple[int, ...], AdditiveFit]:
-        """Draft fits by those places, with all terms about an octave narrower each time.
+        """Draft fits by those places, with all terms about half as wide each time.
 
         It ends where the fits come near to interpolating.
         """

@@ -96,7 +96,7 @@ def _direction(
         b = b / np.copysign(np.linalg.norm(b) + 1e-300, b[abs(b).argmax()])
     return pd.Series(b, names[: len(b)], name="direction")
 
-# %% ../../nbs/estimators/auto.ipynb #0057d335
+# %% ../../nbs/estimators/auto.ipynb #4d04b06c
 def _pilot_table(
     weights: pd.Series,
     errors: pd.DataFrame,
@@ -135,9 +135,11 @@ class AutoIBRRegressor(SmoothRegressor):
         which y bends; "product" a curve in a sum of curves; "pairs" additive and
         two-column terms; "rough" a less smooth surface in columns warped to remove
         skew; "plain" is `IBRRegressor()`'s pilot. With another family, a richer
-        formula, or only or many levels, they are weighed against "terms": a curve for
-        each column, shrunk levels, and screened pairs. A formula's terms are then
-        fitted as they are, but for one plain `s()`, whose columns are chosen for.
+        formula, only or many levels, or all six pilots on over 1,000 rows, they are
+        weighed against "terms" (a curve for each column, shrunk levels, screened pairs
+        and single values) and "joint" (those with one rough kernel). A formula's terms
+        are then fitted as they are, but for one plain `s()`, whose columns are chosen
+        for.
     formula : str, optional
         Such as "y ~ z + s(x1, x2)". All methods then take the raw table.
     time : column name or position, or False, optional
@@ -430,6 +432,10 @@ class AutoIBRRegressor(SmoothRegressor):
 
         The movement is a mean square over at most 500 training rows, so it counts
         interactions. Columns that carry the same information share it.
+
+        >>> X = {"a": np.arange(60) % 7, "b": np.arange(60) % 9}
+        >>> AutoIBRRegressor().fit(X, np.sin(X["a"])).relevance_.idxmax()
+        'a'
         """
         names = self._model().design.terms.schema.names
         return pd.Series(self.model_.relevance, names, name="relevance", copy=True)
@@ -439,6 +445,11 @@ class AutoIBRRegressor(SmoothRegressor):
         """For pairs of the eight most relevant columns: how much they act together.
 
         It is the share of the fit's variance that needs both, the largest first.
+
+        >>> X = np.random.default_rng(0).normal(size=(80, 3))
+        >>> model = AutoIBRRegressor().fit(X, X[:, 0] * X[:, 2] + X[:, 1])
+        >>> sorted(model.interactions_.index[0].split(":"))
+        ['x0', 'x2']
         """
         names = self._model().design.terms.schema.names
         found = {

@@ -41,7 +41,7 @@ from ..fitting.families import FAMILIES
 from ..inference.bands import Estimates
 from ..numerics.arrays import Array, Mask
 
-# %% ../../nbs/estimators/base.ipynb #9ae149e8
+# %% ../../nbs/estimators/base.ipynb #c108404f
 _ZERO_ONE = (
     "The response is 0 or 1, and least squares may predict probabilities outside that "
     "range. family='binomial', on IBRRegressor or AutoIBRRegressor, would suit it."
@@ -105,6 +105,17 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
             Labels the rows whose errors may be dependent. The smoothness, the bands
             and the standard errors allow for it, and folds keep a group together.
             With a formula, this and `sample_weight` may be a column's name.
+
+        Examples
+        --------
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> weeks = np.arange(330) // 7  # errors by cluster
+        >>> model = IBRRegressor(linear="wind").fit(X, y, groups=weeks)
+        >>> list(model.coef_table().index)
+        ['wind']
+        >>> counts = IBRRegressor(family="poisson", missing="model").fit(X[:60], y[:60])
+        >>> series = IBRRegressor(time="day").fit({"day": np.arange(330)}, y)
         """
         check_choice("family", family := self._family_name(), FAMILIES)
         options = self.formula, type(self).__name__, self._fits_on_dask, self.time
@@ -138,6 +149,12 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
 
         Terms inside `s()` are smooth and the others linear. With no `s()`, the
         estimator decides as it does for any table.
+
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> formula = "ozone ~ s(temperature, humidity) + s(visibility) + re(wind)"
+        >>> len(IBRRegressor.from_formula(formula, X.join(y)).term_table())
+        3
         """
         return cls(formula=formula, **parameters).fit(data, None, sample_weight, groups)
 
@@ -199,6 +216,11 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         `X` may also be a dict, or a list of dicts. A level of a category that `fit` did
         not see is predicted as an average level, with a warning. With `return_std`,
         `predict_se` comes too.
+
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> model = IBRRegressor().fit(X, y)
+        >>> mean, se = model.predict(X[:3], return_std=True)
         """
         function = self._model().function
         if return_std:
@@ -210,7 +232,14 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         return function.predict(X)
 
     def score(self, X: Table, y: Vector = None, sample_weight: Vector = None) -> float:
-        """R2 of the predictions. With a formula, `y` is its response by default."""
+        """R2 of the predictions. With a formula, `y` is its response by default.
+
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> model = IBRRegressor().fit(X, y)
+        >>> round(model.score(X, y), 1)
+        0.8
+        """
         training, X = self._model().design.training, as_table(X)
         formula, missing = training.reader.formula, "drop" * training.reader.blanks
         statement = parse_formula(formula.statement.text, X) if formula else None
@@ -222,6 +251,12 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         """The standard error of `predict`, allowing for smoothing bias; shape (m,).
 
         `variance="varying"` lets the errors' variance depend smoothly on X.
+
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> model = IBRRegressor().fit(X, y)
+        >>> model.predict_se(X[:3], variance="varying").shape
+        (3,)
         """
         return self._answer(
             X, lambda values, raw: self.model_.se(values, variance, raw)
@@ -239,6 +274,13 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         `kind` is "confidence", for the true function, or "prediction", for a new
         observation of average weight. `level` holds on average over the domain.
         `variance` is as in `predict_se`. The ends stay within the family's range.
+
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> model = IBRRegressor().fit(X, y)
+        >>> lower, upper = model.predict_interval(X, 0.9, "prediction").T
+        >>> round(float(y.between(lower, upper).mean()), 1)
+        0.9
         """
         check_choice("kind", kind, ["confidence", "prediction"])
         interval = self._model().interval
@@ -256,6 +298,13 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
 
         They scatter as `predict_se` says, and give intervals for anything computed from
         the function, such as a total or the place of a peak.
+
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> model = IBRRegressor().fit(X, y)
+        >>> means = model.sample(X, 1000, random_state=0).mean(axis=1)
+        >>> np.quantile(means, [0.025, 0.975]).round()
+        array([11., 12.])
         """
         model, size = self._model(), check_count("size", size)
         if isinstance(random_state, np.random.RandomState):
@@ -315,6 +364,15 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         -------
         DataFrame
             With the columns x, effect, se, lower and upper.
+
+        Examples
+        --------
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> model = IBRRegressor().fit(X, y)
+        >>> band = model.component("temperature", simultaneous=True)
+        >>> slope = model.component("temperature", [50, 70], derivative=True)
+        >>> change = model.component("temperature", [80], reference=60)
         """
         model = self._model()
         schema, asked = model.design.terms.schema, (given, versus, reference)
@@ -365,6 +423,12 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
 
         `p` tests that the term is absent, and `p_nonlinear` that it is straight. With
         `linear`, each linear column follows; a category has one test of all levels.
+
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> model = IBRRegressor(formula="ozone ~ s(temperature) + s(wind)")
+        >>> list(model.fit(X.join(y)).term_table().index)
+        ['s(temperature)', 's(wind)']
         """
         table = self._model().term_table()
         return pd.concat([table, self.model_.joint_tests()]) if linear else table
@@ -373,6 +437,12 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         """The derivative of `predict` by each column, in the data's units; (m, d).
 
         It is per day for a date, 0 for an unused column, and NaN for a category.
+
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> model = IBRRegressor().fit(X, y)
+        >>> model.gradient(X[:3]).shape
+        (3, 8)
         """
         gradient = self._model().function.gradient
         return self._answer(X, lambda values, _: gradient(values))[
@@ -380,13 +450,26 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         ]
 
     def prediction_weights(self, X: Table) -> Array:
-        """The (m, n) matrix W with `predict(X) == W @ y`, at the chosen smoothing."""
+        """The (m, n) matrix W with `predict(X) == W @ y`, at the chosen smoothing.
+
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> model = IBRRegressor().fit(X, y)
+        >>> np.allclose(model.prediction_weights(X[:3]) @ y, model.predict(X[:3]))
+        True
+        """
         return self._answer(X, lambda values, _: self.model_.prediction_weights(values))
 
     def outside_support(self, X: Table) -> Mask:
         """Flag rows that are out of range, unlike any training row, or of a new level.
 
         Predictions for these rows are guesses. The shape is (m,).
+
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> model = IBRRegressor().fit(X, y)
+        >>> model.outside_support(X[:1].assign(temperature=130))
+        array([ True])
         """
         raw, values = self._read(X)
         return self.model_.outside(values) | self.model_.unfamiliar(raw)
@@ -399,27 +482,61 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         errors allow for unequal variances, weights, `groups` and `time`. Categories of
         over 12 levels are reported as fitted. The rows are brought into memory.
         A column that is constant, or that the others determine exactly, gets NaN.
+
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> model = IBRRegressor(linear="wind").fit(X, y)
+        >>> list(model.coef_table(level=0.9))
+        ['coef', 'se', 't', 'p', 'lower', 'upper']
         """
         return self._model().coefficients.table(level)
 
     @property
     def linear_terms_(self) -> pd.DataFrame:
-        """The first four columns of `coef_table`, named estimate, se, t and p."""
+        """The first four columns of `coef_table`, named estimate, se, t and p.
+
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> model = IBRRegressor(linear="wind").fit(X, y)
+        >>> model.linear_terms_.shape
+        (1, 4)
+        """
         return self.coef_table().iloc[:, :4].rename(columns={"coef": "estimate"})
 
     @property
     def fitted_values_(self) -> Array:
-        """The fit at each training row."""
+        """The fit at each training row.
+
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> model = IBRRegressor().fit(X, y)
+        >>> np.allclose(model.fitted_values_, model.predict(X))
+        True
+        """
         return self._model().fitted_values.copy()
 
     @property
     def residuals_(self) -> Array:
-        """y minus the fit, for each training row."""
+        """y minus the fit, for each training row.
+
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> model = IBRRegressor().fit(X, y)
+        >>> np.allclose(model.fitted_values_ + model.residuals_, y)
+        True
+        """
         return self._model().design.training.rows.gather().y - self.model_.fitted_values
 
     @property
     def leverages_(self) -> Array:
-        """The weight of each training row's y in its own fitted value."""
+        """The weight of each training row's y in its own fitted value.
+
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> model = IBRRegressor().fit(X, y)
+        >>> bool(np.isclose(model.leverages_.sum(), model.edf_))
+        True
+        """
         return self._model().design.spread(self.model_.residuals.leverages)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -427,6 +544,14 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
 
         The file holds the training columns, but no responses and no code. Raises
         `ValueError` for a custom pilot, or a formula with a transform that is not safe.
+
+        >>> from tempfile import mkdtemp
+        >>> from ibr_nb import IBRRegressor, load, load_ozone
+        >>> X, y = load_ozone()
+        >>> model = IBRRegressor().fit(X, y)
+        >>> model.save(path := mkdtemp() + "/ozone.ibr")
+        >>> np.allclose(load(path).predict(X), model.predict(X))
+        True
         """
         from ibr_nb.storage.files import save
 
@@ -457,7 +582,14 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         return shown[:20], notes
 
     def summary(self) -> Summary:
-        """The fit in brief: text when printed, tables in Jupyter."""
+        """The fit in brief: text when printed, tables in Jupyter.
+
+        >>> from ibr_nb import IBRRegressor, load_ozone
+        >>> X, y = load_ozone()
+        >>> model = IBRRegressor().fit(X, y)
+        >>> model.summary().facts["rows"]
+        330
+        """
         design, sample = self._model().design, self.model_.design.sample
         facts = {
             "response": design.training.response,

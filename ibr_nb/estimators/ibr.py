@@ -68,7 +68,7 @@ def criterion_name(criterion: str | Criterion) -> str:
     """What tables and plots call a criterion."""
     return str(getattr(criterion, "__name__", criterion))
 
-# %% ../../nbs/estimators/ibr.ipynb #8bae630c
+# %% ../../nbs/estimators/ibr.ipynb #848f6322
 class IBRRegressor(SmoothRegressor):
     """Multivariate smoothing by iterative bias reduction.
 
@@ -385,7 +385,13 @@ class IBRRegressor(SmoothRegressor):
 
     @property
     def criterion_path_(self) -> pd.DataFrame:
-        """edf, RSS and every criterion, indexed by a grid of k that has `n_iter_`."""
+        """edf, RSS and every criterion, indexed by a grid of k that has `n_iter_`.
+
+        >>> from ibr_nb import load_ozone
+        >>> X, y = load_ozone()
+        >>> int(IBRRegressor().fit(X, y).criterion_path_["gcv"].idxmin())
+        40
+        """
         check_is_fitted(self)
         path = {name: self._stop.along(name) for name in [*self._stop.path, *CRITERIA]}
         table = pd.DataFrame(path | self._own_criteria)

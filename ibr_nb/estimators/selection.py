@@ -66,7 +66,7 @@ def forward_search(
             break
     return path[:size], steps
 
-# %% ../../nbs/estimators/selection.ipynb #577e7fa7
+# %% ../../nbs/estimators/selection.ipynb #18cd7a46
 Joint = IBRRegressor | AutoIBRRegressor
 
 
@@ -329,7 +329,13 @@ class ForwardSelector(SelectorMixin, SmoothRegressor):
         return self.support_
 
     def transform(self, X: Table) -> pd.DataFrame | Array:
-        """The kept columns of `X`: a DataFrame if `fit` saw one, else an array."""
+        """The kept columns of `X`: a DataFrame if `fit` saw one, else an array.
+
+        >>> from ibr_nb import load_ozone
+        >>> X, y = load_ozone()
+        >>> ForwardSelector(max_features=2).fit(X, y).transform(X).shape
+        (330, 2)
+        """
         reader, table = self._model().design.training.reader, as_table(X)
         schema = reader.schema.select(range(reader.width))
         raw, values = self._read(table)

@@ -72,7 +72,7 @@ def _covariance(
     )
     return noise.covariance(a, kind)
 
-# %% ../../nbs/estimators/semiparametric.ipynb #1fd71c6b
+# %% ../../nbs/estimators/semiparametric.ipynb #a8986dd9
 class SemiparametricRegressor(SmoothRegressor):
     """Linear effects, adjusted for a sum of smooth curves in other columns.
 
@@ -285,7 +285,15 @@ class SemiparametricRegressor(SmoothRegressor):
         )
 
     def conf_int(self, level: float = 0.95) -> Array:
-        """Lower and upper confidence limits of the linear terms, shape (P, 2)."""
+        """Lower and upper confidence limits of the linear terms, shape (P, 2).
+
+        >>> from ibr_nb import load_ozone
+        >>> X, y = load_ozone()
+        >>> X = X[["wind", "temperature", "humidity"]]
+        >>> model = SemiparametricRegressor(["temperature", "humidity"]).fit(X, y)
+        >>> model.conf_int().shape
+        (1, 2)
+        """
         return self.coef_table(level)[["lower", "upper"]].to_numpy()
 
     def _curve(self, d: int, x: Array, variance: str | None = None) -> Array:
@@ -305,7 +313,15 @@ class SemiparametricRegressor(SmoothRegressor):
         return sample.y_scale * np.sqrt(ground.squared_error(P, own))
 
     def predict_components(self, X: Table) -> Array:
-        """Each centred curve at the rows of `X`, shape (m, D), ordered as `smooth`."""
+        """Each centred curve at the rows of `X`, shape (m, D), ordered as `smooth`.
+
+        >>> from ibr_nb import load_ozone
+        >>> X, y = load_ozone()
+        >>> X = X[["wind", "temperature", "humidity"]]
+        >>> model = SemiparametricRegressor(["temperature", "humidity"]).fit(X, y)
+        >>> model.predict_components(X).shape
+        (330, 2)
+        """
         values, design = self._read(X)[1], self.model_.design
         result = np.zeros((len(values), len(design.terms.smooth)))
         for d, k in enumerate(design.sample.scaling.smooth):
@@ -336,6 +352,13 @@ class SemiparametricRegressor(SmoothRegressor):
         One row per factor and term: factor, edf, term, coef, se, lower and upper. The
         errors are of the model's kind, all from the same residuals. Factors at which
         the fit would come near to interpolating are left out.
+
+        >>> from ibr_nb import load_ozone
+        >>> X, y = load_ozone()
+        >>> X = X[["wind", "temperature", "humidity"]]
+        >>> model = SemiparametricRegressor(["temperature", "humidity"]).fit(X, y)
+        >>> len(model.effect_path([0.5, 1, 2]))
+        3
         """
         design, own, rows = self._model().design, self._fit, []
         problem = AdditiveProblem(own.sample, own.method, resolution=own.resolution)
