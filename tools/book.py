@@ -44,7 +44,7 @@ def render(profile: str) -> Path:
     for path in notebooks():
         own = Page(path.stem, site=profile == "html")
         notebook = json.loads((staged / path).read_text("utf-8"))
-        notebook["cells"][1:] = own.cells(read(NBS / path)[1:])  # 0 is the title
+        notebook["cells"][1:] = own.cells(read(NBS / path))  # 0 is the title
         (staged / path).write_text(json.dumps(notebook), "utf-8")
         figures |= {path.parent / name: data for name, data in own.files.items()}
     shutil.copy(NBS / f"_quarto-{profile}.yml", staged)

@@ -53,7 +53,7 @@ def read(notebook: Path) -> list[Cell]:
 
 
 def _prose(text: str) -> Json:
-    return {"cell_type": "markdown", "metadata": {}, "source": text}
+    return {"cell_type": "markdown", "metadata": {}, "source": text.splitlines(True)}
 
 
 def _folded(title: str, code: str, prose: str = "") -> Json:
@@ -111,16 +111,18 @@ class Page:
         outputs = cell.raw["outputs"]
         drawn = [out for out in outputs if "image/png" in out.get("data", {})]
         if printed := [out for out in outputs if out not in drawn]:
-            options = (
-                f"#| echo: false\n#| output: {cell.directives.get('output', 'true')}"
-            )
-            yield cell.raw | {"source": f"{options}\npass", "outputs": printed}
+            shown_as = cell.directives.get("output", "true")
+            options = ["#| echo: false\n", f"#| output: {shown_as}\n"]
+            yield cell.raw | {"source": [*options, "pass"], "outputs": printed}
         for output in drawn:
-            yield self._figure(output["data"], cell.directives["fig-cap"])
+            yield self._figure(output["data"], cell.directives.get("fig-cap", ""))
 
     def cells(self, source: list[Cell]) -> Iterator[Json]:
-        """Those that Quarto is to render, from the notebook's after its title."""
-        source = [cell for cell in source if cell.text]
+        """Those that Quarto is to render, after the title."""
+        title, *source = [cell for cell in source if cell.text]
+        yield _prose("<!-- Generated from a notebook in nbs/. Do not edit. -->")
+        if not self.site:  # the site has the summary under the title already
+            yield _prose(title.text.partition("\n")[2])
         for is_setup, run in groupby(source, lambda cell: cell.is_setup):
             if is_setup:
                 code = "\n\n".join(cell.text for cell in run)
