@@ -320,7 +320,7 @@ def run_part(part: str, options: argparse.Namespace) -> dict[str, pd.DataFrame]:
         methods = {"auto": AutoIBRRegressor()}
         runs = run(suite, methods, score_intervals, 2 * options.replicates)
         shares = runs[["confidence", "prediction"]].groupby("function", sort=False)
-        return {part: shares.mean().join(shares.sem(), rsuffix=" se")}
+        return {part: shares.mean().join(shares.sem().add_suffix(" se"))}
     if part == "partitions":
         suite = designs(data=DATA, shuffle=range(4), fold=range(5)), draw_real, ["data"]
         methods = {"auto": AutoIBRRegressor(), "Duchon IBR": IBRRegressor()}

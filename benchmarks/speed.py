@@ -3,5 +3,6 @@
 import subprocess
 import sys
 
-for name in sys.argv[1:] or ["exact_speed", "scale", "entry_points", "additive_speed"]:
+ALL = ["exact_speed", "scale", "entry_points", "additive_speed", "methods", "widgets"]
+for name in sys.argv[1:] or ALL:
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

@@ -7,7 +7,7 @@ format:
     tbl-colwidths: false
     css: book.css
     html-math-method: { method: katex, url: "katex/" }
-    grid: { body-width: 860px }
+    grid: { body-width: 900px, sidebar-width: 240px, margin-width: 170px }
 website:
   title: ibr_nb
   page-navigation: true
