@@ -155,11 +155,15 @@ class SumModel(Fitted):
         return self.survey.rows.gather()
 
     @cached_property
+    def _eta(self) -> Array:
+        return self.function.link(self._rows.X)
+
+    @cached_property
     def residuals(self) -> Residuals:
-        rows = self._rows
-        W, residual = self.family.working(rows.y, self.function.link(rows.X), rows.w)
-        leverages = self._average([fit.leverages(rows.X, W) for fit in self.fits])
-        return Residuals(residual, leverages, W)
+        rows, pairs = self._rows, zip(self.weights, self.fits, strict=True)
+        W, residual = self.family.working(rows.y, self._eta, rows.w)
+        leverages = [w * fit.leverages(rows.X, W) for w, fit in pairs if w]
+        return Residuals(residual, np.sum(leverages, axis=0), W)
 
     def check_serial(self) -> None:
         """Warn if the errors look dependent along a column that is not `time`."""
@@ -174,7 +178,7 @@ class SumModel(Fitted):
                 warn_if_serial(sample, d, u, [f.edf.sum() for f in fits])
 
     def normal_scores(self) -> Array:
-        rows, eta = self._rows, self.function.link(self._rows.X)
+        rows, eta = self._rows, self._eta
         counted = not self.family.free_scale
         w = rows.w if self.survey.trials or not counted else np.ones(len(eta))
         law = self.family.distribution(eta, 0 * eta, self.dispersion, w)

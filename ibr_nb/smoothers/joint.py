@@ -15,6 +15,7 @@ from scipy.linalg import blas
 from scipy.stats import rankdata
 
 from ..numerics.arrays import Array, Index
+from ..numerics.linalg import dot
 from .learned import Radial
 from .low_rank import choose_landmarks
 from .sum import Link, Sum
@@ -103,11 +104,17 @@ class Joint(Basis):
     def __call__(self, values: Array) -> Array:
         return self.among(values, {})
 
+    def _kernel(self, values: Array, known: Known) -> Array:
+        points = self.embedding(values, known)
+        return self.kernel.kernel(self.theta, self.landmarks, points).T
+
     def among(self, values: Array, known: Known) -> Array:
-        K = self.kernel.kernel(
-            self.theta, self.landmarks, self.embedding(values, known)
-        )
-        return blas.dtrmm(1.0, self.triangle, K.T, side=1, overwrite_b=1)
+        K = self._kernel(values, known)
+        return blas.dtrmm(1.0, self.triangle, K, side=1, overwrite_b=1)
+
+    def times(self, values: Array, known: Known, B: Array) -> Array:
+        # In this order a row costs the rank, and not its square.
+        return dot(self._kernel(values, known), dot(self.triangle, B))
 
     @cached_property
     def columns(self) -> tuple[int, ...]:

@@ -118,7 +118,23 @@ class Sum:
         self, values: Array, B: Array, only: Container[int] | None = None
     ) -> Array:
         """The design at these rows times `B`, a slice of rows at a time."""
-        return by_blocks(lambda v: self.features(v, only).times(B), values, self.dense)
+        chosen = [t for t in range(len(self.terms)) if only is None or t in only]
+
+        def block(values: Array) -> Array:
+            known, total = Known(), np.zeros((len(values), B.shape[1]))
+            for t in chosen:
+                term, places = self.terms[t], self.places[t]
+                if term.levels:
+                    features = term.basis.among(values, known)
+                    for column, own in zip(
+                        features.T, places[term.levels(values)].T, strict=True
+                    ):
+                        total += column[:, None] * B[own]
+                else:
+                    total += term.basis.times(values, known, B[places[0]])
+            return total
+
+        return by_blocks(block, values, self.dense)
 
     def at(self, values: Array) -> "Features | Streamed":
         """The design at these rows, for several products: held, unless it is large."""

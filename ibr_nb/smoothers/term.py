@@ -53,6 +53,10 @@ class Basis(ABC):
             known[id(self)] = self(values)
         return known[id(self)]
 
+    def times(self, values: Array, known: Known, B: Array) -> Array:
+        """The features times the matrix `B`."""
+        return dot(self.among(values, known), B)
+
 
 @dataclass(frozen=True)
 class Line(Basis):
