@@ -6,9 +6,9 @@
 __all__ = ['evened', 'Joined', 'Chooser']
 
 # %% ../../nbs/fitting/choosing.ipynb #e0e82f06
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -45,11 +45,17 @@ def evened(residuals: Array, W: Array, eta: Array, free: bool) -> Array:
 
 
 class Joined(NamedTuple):
-    """A fit with a joint kernel, its `sharp` terms, and the share `explained`."""
+    """Fits with a joint kernel, their `sharp` terms, and the share `explained`.
 
-    state: State
+    `coarse` makes the fit with few landmarks, and `fine` that with all it can use.
+    `correlated` says whether the errors are.
+    """
+
+    coarse: Callable[[], State]
+    fine: Callable[[], State]
     sharp: list[Term]
     explained: float
+    correlated: bool
 
 
 @dataclass(frozen=True)
@@ -205,7 +211,11 @@ class Chooser:
         assert state.solution
         sharp = self.sharp(state)
         used = state.solution.edf[state.link.pilot.places[-1]].mean()
-        if self.assembly.rank or max(used, explained) < 0.15:
-            return Joined(self.adding(sharp, state), sharp, explained)
-        terms = [*self.kept(self.pairs), kernel(most), *sharp]
-        return Joined(self.fit(terms, state), sharp, explained)
+        coarse = cache(partial(self.adding, sharp, state))
+
+        def fine() -> State:
+            if self.assembly.rank or max(used, explained) < 0.15:
+                return coarse()
+            return self.fit([*self.kept(self.pairs), kernel(most), *sharp], state)
+
+        return Joined(coarse, fine, sharp, explained, state.correlation is not None)

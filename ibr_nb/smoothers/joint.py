@@ -113,6 +113,8 @@ class Joint(Basis):
         return blas.dtrmm(1.0, self.triangle, K, side=1, overwrite_b=1)
 
     def times(self, values: Array, known: Known, B: Array) -> Array:
+        if B.shape[1] >= len(values):
+            return super().times(values, known, B)
         # In this order a row costs the rank, and not its square.
         return dot(self._kernel(values, known), dot(self.triangle, B))
 
