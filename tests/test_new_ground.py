@@ -78,3 +78,26 @@ def test_the_default_selector_finds_columns_that_matter_only_together():
     X = rng.uniform(-1, 1, (200, 5))
     y = X[:, 1] * X[:, 3] + rng.normal(0, 0.1, 200)
     assert {1, 3} <= set(ForwardSelector().fit(X, y).selected_)
+
+
+@pytest.mark.filterwarnings("ignore:.*concurvity")
+@pytest.mark.parametrize("seed", range(5))
+def test_shares_that_add_to_one_after_rounding_do_not_amplify_noise(seed):
+    rng = np.random.default_rng(seed)
+    shares = rng.dirichlet([4, 1, 1, 0.5, 3], 900).round(4)
+    X = np.c_[shares, rng.integers(2, size=900)]
+    y = 3 * X[:, 0] + X[:, -1] + rng.normal(size=900)
+    model = SemiparametricRegressor().fit(X[:300], y[:300])
+    assert np.mean((model.predict(X[300:]) - y[300:]) ** 2) < 1.3
+
+
+@pytest.mark.filterwarnings("ignore:.*concurvity")
+def test_curves_that_cancel_on_the_rows_are_not_followed_off_them():
+    rng = np.random.default_rng(0)
+    a, b, noise = rng.random((3, 300))
+    X, y = np.c_[a, np.sin(4 * a) + 1e-3 * b], np.sin(3 * a) + noise
+    model = SemiparametricRegressor(bandwidth=[0.02, 0.05]).fit(X, y)
+    new = np.c_[a, rng.permutation(X[:, 1])]
+    assert abs(model.predict_components(new).sum(axis=1)).max() > np.ptp(y)
+    assert abs(model.predict(new) - np.sin(3 * a) - 0.5).max() < np.ptp(y) / 2
+    assert model.prediction_weights(new) @ y == pytest.approx(model.predict(new))

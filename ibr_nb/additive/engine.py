@@ -32,8 +32,9 @@ from ..data.options import warn
 from ..data.sample import Sample
 from ..inference.dependence import time_like, warn_if_serial
 from ..inference.fit import Fit
-from ..inference.predictor import Domain, Predictor
+from ..inference.predictor import Domain, Predictor, most_variance
 from ..numerics.arrays import Array
+from ..smoothers.interface import responses
 from ..smoothers.local_polynomial import KERNEL_SD
 
 # %% ../../nbs/additive/engine.ipynb #da56664b
@@ -125,6 +126,20 @@ def _rebuild(
     return AdditivePath(sample, method, resolution).at(bandwidths)
 
 
+def _predictor(
+    sample: Sample, solved: AdditiveFit, sigma2: float, domain: Domain
+) -> Predictor:
+    """Entangled curves get fits to noise too, which show where they fail to cancel."""
+    coefficients = np.append(0, solved.theta)[:, None] / sample.y_scale
+    if not solved.entangled.any():
+        return Predictor(solved.expansion, coefficients, domain)
+    noise = responses(sample.rows.gather())[:, 1:]
+    both = np.hstack([coefficients, solved.basis @ solved.project(noise)])
+    return Predictor(
+        solved.expansion, both, domain, float(most_variance(sample, sigma2))
+    )
+
+
 def fit_additive(
     sample: Sample,
     method: Method,
@@ -204,15 +219,13 @@ def fit_additive(
     pilot = problem.fit(select_gcv(problem)) if from_pilot else solved
 
     reach = chosen * KERNEL_SD[method.kernel] / problem.path.x_scale
-    coefficients = np.append(0, solved.theta)[:, None] / sample.y_scale
+    sigma2 = solved.rss / solved.residual_df / sample.y_scale**2
     fit = Backfitted(
         sample,
-        Predictor(
-            solved.expansion, coefficients, Domain.of(sample, extrapolation, reach)
-        ),
+        _predictor(sample, solved, sigma2, Domain.of(sample, extrapolation, reach)),
         solved.edf,
         solved.residual_df,
-        solved.rss / solved.residual_df / sample.y_scale**2,
+        sigma2,
         rebuild=partial(_rebuild, sample, method, nodes, chosen),
         kept=solved,
         method=method,

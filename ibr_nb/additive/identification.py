@@ -135,9 +135,9 @@ def concurvity_remarks(fit: AdditiveFit, smooth: Sequence[str]) -> list[str]:
     >>> concurvity_remarks(problem.fit([0.1, 0.2]), ["x", "exp(x)"])
     ["The smooth terms in 'x', 'exp(x)' nearly imitate each other..."]
     """
-    if not (high := fit.overlap > 200).any():
+    if not fit.entangled.any():
         return []
     return [
-        f"The smooth terms in {_quote(smooth, high)} nearly imitate each other "
+        f"The smooth terms in {_quote(smooth, fit.entangled)} nearly imitate each other "
         "(concurvity): their sum is estimated well, their separate curves are not."
     ]

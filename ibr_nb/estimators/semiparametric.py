@@ -303,7 +303,8 @@ class SemiparametricRegressor(SmoothRegressor):
         assert isinstance(curves, Curves)
         P = np.zeros((len(x), len(sample.low)), order="F")
         P[:, d] = (x - sample.scaling.centre[d]) / sample.scaling.scale[d]
-        alone = replace(predictor, coefficients=curves.only(d, predictor.coefficients))
+        only = curves.only(d, predictor.coefficients[:, :1])
+        alone = replace(predictor, coefficients=only)
         if variance is None:
             return sample.y_scale * alone.predict(P)
         (errors,) = self.model_.errors(variance)
