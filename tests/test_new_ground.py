@@ -95,9 +95,10 @@ def test_shares_that_add_to_one_after_rounding_do_not_amplify_noise(seed):
 def test_curves_that_cancel_on_the_rows_are_not_followed_off_them():
     rng = np.random.default_rng(0)
     a, b, noise = rng.random((3, 300))
-    X, y = np.c_[a, np.sin(4 * a) + 1e-3 * b], np.sin(3 * a) + noise
-    model = SemiparametricRegressor(bandwidth=[0.02, 0.05]).fit(X, y)
-    new = np.c_[a, rng.permutation(X[:, 1])]
-    assert abs(model.predict_components(new).sum(axis=1)).max() > np.ptp(y)
-    assert abs(model.predict(new) - np.sin(3 * a) - 0.5).max() < np.ptp(y) / 2
+    X, y = np.c_[a, np.sin(4 * a) + 1e-4 * b], np.sin(3 * a) + noise
+    model = SemiparametricRegressor(bandwidth=[0.01, 0.02]).fit(X, y)
+    new, truth = np.c_[a, rng.permutation(X[:, 1])], np.sin(3 * a) + 0.5
+    curves = model.intercept_ + model.predict_components(new).sum(axis=1)
+    errors = [np.mean((fit - truth) ** 2) for fit in (model.predict(new), curves)]
+    assert errors[0] < errors[1] / 30
     assert model.prediction_weights(new) @ y == pytest.approx(model.predict(new))
