@@ -138,6 +138,7 @@ def concurvity_remarks(fit: AdditiveFit, smooth: Sequence[str]) -> list[str]:
     if not fit.entangled.any():
         return []
     return [
-        f"The smooth terms in {_quote(smooth, fit.entangled)} nearly imitate each other "
-        "(concurvity): their sum is estimated well, their separate curves are not."
+        f"The smooth terms in {_quote(smooth, fit.entangled)} nearly imitate each "
+        "other (concurvity): their sum is estimated well, their separate curves are "
+        "not."
     ]
