@@ -93,7 +93,7 @@ def test_long_code_is_folded_and_every_figure_is_described():
         )
         described = re.findall(r'<img src="[^"]+" alt="[^"]{20,}"', text)
         assert len(described) == text.count("<img") == text.count("<b>Figure "), name
-        assert "![" not in unfolded, name
+        assert "![" not in BLOCK.sub("", unfolded), name
 
 
 @pytest.mark.parametrize("name", LESSONS)

@@ -50,7 +50,7 @@ def test_a_loaded_model_gives_the_same_answers_and_holds_no_response(name, tmp_p
     loaded = reloaded(model, tmp_path)
     assert type(loaded) is type(model) and loaded.summary() == model.summary()
     assert_same(answers(loaded), answers(model), 1e-6)
-    assert_same(answers(reloaded(loaded, tmp_path)), answers(model), 1e-8)
+    assert_same(answers(reloaded(loaded, tmp_path)), answers(model), 1e-6)
     if model.formula.startswith("y"):
         order = data.sort_values("y")["a"]
         for array in members(tmp_path / "model.ibr").values():

@@ -17,7 +17,7 @@ venv.create(FOLDER, with_pip=True)
 python = FOLDER / ("Scripts" if os.name == "nt" else "bin") / "python"
 subprocess.run([python, "-m", "pip", "install", "-q", *pins, *for_tests], check=True)
 # The book and the studies need tools that users of the library do not.
-skipped = ["--ignore-glob=*test_book.py", "--ignore-glob=*stud*"]
+skipped = [f"--ignore-glob=*{name}*" for name in ("test_book", "test_pages", "stud")]
 sys.exit(
     subprocess.call(
         [python, "-m", "pytest", "-q", "-n", "auto", *skipped, *sys.argv[1:]]

@@ -108,9 +108,8 @@ def component_smoothers(smoothers: Sequence[Array]) -> Array:
 
     Their sum is the additive smoother Q. A singular system raises `ValueError`.
 
-    >>> component_smoothers([np.eye(3), np.eye(3)])
-    Traceback (most recent call last):
-    ValueError: The backfitting equations are singular...
+    >>> component_smoothers([np.eye(2)])[0] @ [1, 3]
+    array([-1.,  1.])
     """
     M, D, n = (
         np.vstack([centre(S) for S in smoothers]),

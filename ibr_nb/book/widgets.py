@@ -34,7 +34,7 @@ def setup() -> np.random.Generator:
     True
     """
     settings = ConfigParser(interpolation=None)
-    settings.read_dict({"demo": {"seed": 0}, "figures": {}})
+    settings.read_dict({"demo": {"seed": 2012}, "figures": {}})
     here = Path.cwd()
     settings.read([p / "settings.ini" for p in [*reversed(here.parents), here]])
     style: dict[Any, str] = dict(settings["figures"])
