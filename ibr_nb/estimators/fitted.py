@@ -164,12 +164,7 @@ class Fitted(ABC):
         if clauses := self.smooth_clauses:
             absorbed = set(own.owners) - {*own.owners[which], *self.design.terms.smooth}
             clauses = clauses + [Clause("linear", (int(j),)) for j in sorted(absorbed)]
-            U = np.column_stack(
-                [
-                    unexplained(self.design, clauses, z, noise.residuals.weights)
-                    for z in U.T
-                ]
-            )
+            U = unexplained(self.design, clauses, U, noise.residuals.weights)
         found = self.debias(which, U)
         return own.replacing(which, found.estimate, noise.with_bias(found))
 

@@ -186,7 +186,11 @@ class SumModel(Fitted):
         if counted:  # a count is spread evenly over its step
             ranks = np.argsort(np.argsort(eta + rows.y))
             below -= row_hash(ranks[:, None]) / 2**64 * law.pmf(y)
-        return ndtri(below.clip(1e-15, 1 - 1e-15)) / np.sqrt(self.residuals.free)
+        # Where leverages average under 1%, the few that show are the first fit's: its
+        # rare levels and far values. A kernel's would cost as much as its fit.
+        plain = replace(self, fits=self.fits[:1], weights=[1.0])
+        source = plain if self.edf < self.survey.n / 100 else self
+        return ndtri(below.clip(1e-15, 1 - 1e-15)) / np.sqrt(source.residuals.free)
 
     @cached_property
     def variance_function(self) -> VarianceFunction:

@@ -5,34 +5,81 @@
 # %% auto #0
 __all__ = ['with_response', 'unexplained']
 
-# %% ../../nbs/fitting/nuisance.ipynb #d6def5b0
+# %% ../../nbs/fitting/nuisance.ipynb #f09c3e19
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ..data.clauses import Clause
+from ..data.rows import Block
 from ..data.terms import Design
 from ..data.training import Training
 from .assembly import Assembly, design_of
 from .families import Gaussian
-from .refinement import fit_terms
+from .refinement import fit_terms, is_cramped
+from .reweighting import State
+from .sizes import Moments, Solution, learn_sizes
 from .survey import Survey
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, Mask
 
-# %% ../../nbs/fitting/nuisance.ipynb #32d253e3
+# %% ../../nbs/fitting/nuisance.ipynb #447019dc
 def with_response(design: Design, response: Array, weights: Array) -> Training:
     """The design's rows, with another response and weights."""
     rows = replace(design.rows.gather(), y=response, w=weights)
     return replace(design.training, rows=rows, outcomes=())
 
 
-def unexplained(
-    design: Design, clauses: Sequence[Clause], z: Array, weights: Array
-) -> Array:
-    """The residuals of `z`, at the design's rows, from its own fit of the `clauses`."""
-    training = with_response(design, z, weights)
+def _fit(training: Training, clauses: Sequence[Clause], rehearsal: bool) -> State:
+    """The fit of the `clauses`; a `rehearsal` is on a share of the rows."""
     survey = Survey.of(own := design_of(training, clauses), Gaussian())
     pilot = Assembly(own.terms.schema, survey).sum(clauses)
+    if rehearsal:
+        survey = replace(survey, rows=survey.share, n=len(survey.share.y))
     with warnings.catch_warnings(action="ignore"):  # of a fit that is not shown
-        link = fit_terms(survey, pilot, Gaussian())[1].link
-    return z - link(training.rows.gather().X)
+        return fit_terms(survey, pilot, Gaussian())[1]
+
+
+def _ranks(state: State) -> list[tuple[int, float]]:
+    return [(term.rank, term.knee) for term in state.link.pilot.terms]
+
+
+def _beside(lead: State, rows: Block, Z: Array) -> tuple[Array, Mask]:
+    """The residuals of `Z` on the shapes of `lead`, and whether those are enough."""
+    assert lead.solution
+    pilot, (gram, *_, n) = lead.link.pilot, lead.solution.moments
+    w, features = rows.w / rows.w.mean(), pilot.at(rows.X)
+    Z = Z - w @ Z / n
+    cross, fits = features.collect(w[:, None] * Z), []
+    for own, square in zip(cross.T, w @ Z**2, strict=True):
+        moments = Moments(gram, own[:, None], square, n)
+        start = Solution(moments, lead.solution.prior, lead.theta)
+        fits.append(learn_sizes(start, None, unit=(square / n) ** 0.5))
+    curved = [
+        places[0, np.isfinite(term.basis.log_variances)]
+        for term, places in zip(pilot.terms, pilot.places, strict=True)
+        if term.grow
+    ]
+    enough = [not any(is_cramped(fit.edf[own]) for own in curved) for fit in fits]
+    return Z - features.times(np.hstack([f.refined for f in fits])), np.array(enough)
+
+
+def unexplained(
+    design: Design, clauses: Sequence[Clause], Z: Array, weights: Array
+) -> Array:
+    """The residuals of each column of `Z` from its own fit of the `clauses`."""
+    rows, left = replace(design.rows.gather(), w=weights), list(range(Z.shape[1]))
+    U, many = np.empty(Z.shape), len(Z) > 30_000 and len(left) > 1
+
+    def fit(j: int, rehearsal: bool = False) -> State:
+        return _fit(with_response(design, Z[:, j], weights), clauses, rehearsal)
+
+    wanted = [_ranks(fit(j, True)) if many else j for j in left]
+    while left:
+        lead = fit(first := left.pop(0))
+        U[:, first] = Z[:, first] - lead.link(rows.X)
+        if alike := [j for j in left if wanted[j] == wanted[first]]:
+            U[:, alike], enough = _beside(lead, rows, Z[:, alike])
+            left = [j for j in left if j not in np.compress(enough, alike)]
+    return U
