@@ -331,3 +331,13 @@ def test_what_cannot_be_estimated_is_refused(z, options, message):
     X, y = confounded()
     with pytest.raises(ValueError, match=message):
         estimate_effect(X.assign(z=z(X)), y, **dict(treatment="z") | options)
+
+
+def test_errors_are_right_where_the_influential_rows_are_the_noisy_ones():
+    rng, found = np.random.default_rng(0), []
+    for _ in range(400):
+        x, u, noise = rng.uniform(1, 11, 100), *rng.normal(size=(2, 100))
+        model = IBRRegressor(linear=1, n_iter=300).fit(np.c_[x, u / x], noise / x)
+        found.append(model.coef_table().iloc[0, :2])
+    estimates, se = np.transpose(found)
+    assert 0.95 < np.mean(se**2) / np.mean(estimates**2) < 1.25

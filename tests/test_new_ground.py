@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from ibr_nb import (
     AutoIBRRegressor,
@@ -102,3 +103,14 @@ def test_curves_that_cancel_on_the_rows_are_not_followed_off_them():
     errors = [np.mean((fit - truth) ** 2) for fit in (model.predict(new), curves)]
     assert errors[0] < errors[1] / 30
     assert model.prediction_weights(new) @ y == pytest.approx(model.predict(new))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_kernel_does_not_read_back_a_curve_that_follows_the_weather():
+    rng, day = np.random.default_rng(0), np.arange(1700)
+    y = seasons(day / 365) + lfilter([1], [1, -0.7], rng.normal(0, 4, 1700))
+    X, seen = np.c_[day, day % 365], (day % 10 > 0) & (day < 1500)
+    model = AutoIBRRegressor().fit(X[seen], y[seen])
+    low, high = model.predict_interval(X, kind="prediction").T
+    covered = (low < y) & (y < high)
+    assert covered[~seen & (day < 1500)].mean() > 0.8 and covered[1500:].mean() > 0.8

@@ -6,7 +6,7 @@
 __all__ = ['SumFunction', 'SumModel', 'fit_clauses']
 
 # %% ../../nbs/estimators/sum_model.ipynb #d6a7d3b7
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -158,12 +158,22 @@ class SumModel(Fitted):
     def _eta(self) -> Array:
         return self.function.link(self._rows.X)
 
-    @cached_property
-    def residuals(self) -> Residuals:
-        rows, pairs = self._rows, zip(self.weights, self.fits, strict=True)
+    def _residuals(self, pairs: Iterable[tuple[float, SumFit]]) -> Residuals:
+        rows = self._rows
         W, residual = self.family.working(rows.y, self._eta, rows.w)
         leverages = [w * fit.leverages(rows.X, W) for w, fit in pairs if w]
         return Residuals(residual, np.sum(leverages, axis=0), W)
+
+    @cached_property
+    def residuals(self) -> Residuals:
+        return self._residuals(zip(self.weights, self.fits, strict=True))
+
+    @cached_property
+    def _diagnostics(self) -> Residuals:
+        # Where leverages average under 1%, the few that show are the first fit's: its
+        # rare levels and far values. A kernel's would cost as much as its fit.
+        slight = self.edf < self.survey.n / 100
+        return self._residuals([(1.0, self.fits[0])]) if slight else self.residuals
 
     def check_serial(self) -> None:
         """Warn if the errors look dependent along a column that is not `time`."""
@@ -186,16 +196,12 @@ class SumModel(Fitted):
         if counted:  # a count is spread evenly over its step
             ranks = np.argsort(np.argsort(eta + rows.y))
             below -= row_hash(ranks[:, None]) / 2**64 * law.pmf(y)
-        # Where leverages average under 1%, the few that show are the first fit's: its
-        # rare levels and far values. A kernel's would cost as much as its fit.
-        plain = replace(self, fits=self.fits[:1], weights=[1.0])
-        source = plain if self.edf < self.survey.n / 100 else self
-        return ndtri(below.clip(1e-15, 1 - 1e-15)) / np.sqrt(source.residuals.free)
+        return ndtri(below.clip(1e-15, 1 - 1e-15)) / np.sqrt(self._diagnostics.free)
 
     @cached_property
     def variance_function(self) -> VarianceFunction:
         """The errors' relative variance, as a function of the design's points."""
-        P, u = self.design.points(self._rows.X), self.residuals.scaled
+        P, u = self.design.points(self._rows.X), self._diagnostics.scaled
         return VarianceFunction(P, u, np.zeros(P.shape[1], dtype=bool))
 
     def _relative(self, values: Array) -> Array:
@@ -231,6 +237,8 @@ class SumModel(Fitted):
                 np.array([p.link(values) for _, p in parts]),
             )
             total += weights @ (each - weights @ each) ** 2
+        if self.weights[0] < 1:  # a joint kernel hides the curves that it reads
+            total = np.maximum(total, self.fits[0].posterior.floor(values))
         return np.sqrt(total)
 
     def se(

@@ -188,11 +188,20 @@ class Chooser:
             scales = learn_in_blocks(found.pilot, [*blocks], correlation).parts()[0][1:]
         return scales, explained
 
+    def _remembers(self, t: int) -> bool:
+        """Whether main effect `t` is a curve that holds much of each row's own y."""
+        fit, pilot = self.mains.solution, self.mains.link.pilot
+        assert fit
+        return bool(
+            pilot.terms[t].smooth and fit.edf[pilot.places[t]].sum() > fit.moments.n / 4
+        )
+
     def joint(self, subsample: int) -> Joined | None:
         """The pairs with a kernel and any sharp terms, if a kernel helps."""
         survey, mains = self.assembly.survey, self.mains.link
         first = len(self.given.terms)
         chosen = [first + i for i, j in enumerate(self.free) if j in self.readable]
+        chosen = [t for t in chosen if not self._remembers(t)]
         if len(chosen) < 2 or self.exact:
             return None
         embedding = Embedding.of(mains.of_terms(chosen), survey.pool)

@@ -144,9 +144,19 @@ class Noise:
             else robust
         )
 
+    def _hidden(self, weights: Array) -> Array:
+        """The variances that HC2 misses, if the influential rows are the noisy ones."""
+        if self.groups is not None or self.correlation or self.trusted:
+            return np.zeros(weights.shape[1])
+        errors = self.residuals
+        odds = np.minimum(errors.leverages / errors.free, 1)  # beyond, it is all noise
+        excess = odds * (errors.scaled**2 - self.scale) * (errors.free > 1e-8)
+        return np.maximum(excess / errors.weights @ weights**2, 0)
+
     def with_bias(self, found: Debiased) -> Covariance:
         """The covariance of the estimates, with their squared bias added."""
         noise, df = self.covariance(found.weights)
+        noise = noise + np.diag(self._hidden(found.weights))
         total = noise + self.scale * found.bias + np.outer(found.doubt, found.doubt)
         share = noise.diagonal() / (total.diagonal() + 1e-300)
         most = self.df if self.groups is None else self.groups.max()

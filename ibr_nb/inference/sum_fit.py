@@ -91,15 +91,19 @@ class Posterior:
                 grounds[t] = NewGround(curve, smooth.domain, smooth.sample)
         return grounds
 
-    def squared_error(self, values: Array) -> Array:
-        """The same, but no less than beyond the data and in its gaps it should be."""
+    def floor(self, values: Array) -> Array:
+        """The least squared error that is credible beyond the data and in its gaps."""
         floor = np.zeros(len(values))
         for t, ground in self._grounds.items():
             term = self.link.pilot.terms[t]
             assert term.smooth
             by = term.by(values)[:, 0]
             floor += by**2 * ground.floor(term.smooth.points(values))
-        return np.maximum(self.variance(values), floor)
+        return floor
+
+    def squared_error(self, values: Array) -> Array:
+        """`variance`, but no less than the `floor`."""
+        return np.maximum(self.variance(values), self.floor(values))
 
     def with_new_levels(self) -> "Posterior":
         """The same, with a fixed category's new level as a draw from the others."""
