@@ -166,7 +166,8 @@ class Fitted(ABC):
             clauses = clauses + [Clause("linear", (int(j),)) for j in sorted(absorbed)]
             U = unexplained(self.design, clauses, U, noise.residuals.weights)
         found = self.debias(which, U)
-        return own.replacing(which, found.estimate, noise.with_bias(found))
+        covariance = noise.with_bias(found, smooth=bool(clauses))
+        return own.replacing(which, found.estimate, covariance)
 
     @abstractmethod
     def link_se(self, values: Array, variance: str, raw: Array | None = None) -> Array:

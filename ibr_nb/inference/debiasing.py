@@ -153,10 +153,13 @@ class Noise:
         excess = odds * (errors.scaled**2 - self.scale) * (errors.free > 1e-8)
         return np.maximum(excess / errors.weights @ weights**2, 0)
 
-    def with_bias(self, found: Debiased) -> Covariance:
-        """The covariance of the estimates, with their squared bias added."""
+    def with_bias(self, found: Debiased, smooth: bool = True) -> Covariance:
+        """The covariance of the estimates, with their squared bias added.
+
+        A fit that has nothing `smooth` keeps the textbook HC2.
+        """
         noise, df = self.covariance(found.weights)
-        noise = noise + np.diag(self._hidden(found.weights))
+        noise = noise + smooth * np.diag(self._hidden(found.weights))
         total = noise + self.scale * found.bias + np.outer(found.doubt, found.doubt)
         share = noise.diagonal() / (total.diagonal() + 1e-300)
         most = self.df if self.groups is None else self.groups.max()
