@@ -146,7 +146,9 @@ def fair_share(rows: Rows, n: int, size: int, key: Key) -> Block:
     >>> fair_share(rows, 5, 3, lambda block: block.X[:, 0]).y
     array([ 1.,  9., 25.])
     """
-    if not isinstance(rows, Block) and n > (travelling := max(2 * size, 100_000)):
+    if not isinstance(rows, Block) and n > max(2 * size, 100_000):
+        # One worker must hold them all, whatever its memory.
+        travelling = min(max(2 * size, 100_000), 200_000)
         rows = rows.fold(partial(_thin, key, n / travelling), Block.join, width=1)
     block = rows.gather()
     count = len(block.y)
