@@ -91,9 +91,10 @@ def test_long_code_is_folded_and_every_figure_is_described():
         assert all(block.count("\n") <= LONGEST for block in BLOCK.findall(unfolded)), (
             name
         )
+        text = BLOCK.sub("", text)  # code may hold markup
         described = re.findall(r'<img src="[^"]+" alt="[^"]{20,}"', text)
         assert len(described) == text.count("<img") == text.count("<b>Figure "), name
-        assert "![" not in BLOCK.sub("", unfolded), name
+        assert "![" not in text, name
 
 
 @pytest.mark.parametrize("name", LESSONS)
