@@ -133,3 +133,12 @@ def test_the_share_of_rows_is_fair_to_rhythms_and_partitions(chunks):
     hour, place = Design.of(training, Terms.sort(training)).share(2400).X.T
     assert abs(np.bincount(hour.astype(int)) - 100).max() < 30
     assert abs(np.histogram(place, 4, (0, 240_000))[0] - 600).max() < 60
+
+
+def test_a_large_share_stays_small_enough_for_one_worker():
+    x = np.random.default_rng(0).random(700_000)
+    data = dd.from_pandas(pd.DataFrame({"x": x, "y": x * x}), npartitions=4)
+    model = IBRRegressor(df=2, rank=8, n_iter=1).fit(data[["x"]], data["y"])
+    share = model.model_.design.share(300_000)
+    assert len(share.y) == pytest.approx(200_000, rel=0.01)
+    assert share.X.mean() == pytest.approx(0.5, abs=0.002)
