@@ -224,3 +224,8 @@ def test_double_smoothing_is_the_exact_mse_under_the_pilot():
     sigma2 = np.sum((residual @ y) ** 2) / np.sum(residual**2)
     expected = effect_errors(effect_weights(Qh, Z), Qg @ profiled @ y, sigma2).mse
     close(estimated_mse(problem.fit([0.04] * 2), problem.fit([0.1] * 2)), expected[1:])
+
+
+def test_smoothers_that_reproduce_the_same_function_are_refused():
+    with pytest.raises(ValueError, match="backfitting equations are singular"):
+        component_smoothers([np.eye(3), np.eye(3)])
