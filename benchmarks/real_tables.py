@@ -103,8 +103,8 @@ METHODS: dict[str, Callable[[Split], Array]] = {
 }
 
 
-def measure(method: str, name: str, most: int) -> dict[str, Any]:
-    data = split(name, most)
+def measure(method: str, name: str) -> dict[str, Any]:
+    data = split(name)
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         start, mean = time.perf_counter(), METHODS[method](data)
         took = time.perf_counter() - start
@@ -119,9 +119,9 @@ def main() -> None:
     parser.add_argument("--development", action="store_true")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
-    tables, most = (DEVELOPMENT, 8000) if options.development else (HELD_OUT, 50_000)
+    tables = DEVELOPMENT if options.development else HELD_OUT
     rows = Parallel(options.jobs)(
-        delayed(measure)(options.method, name, most) for name in tables
+        delayed(measure)(options.method, name) for name in tables
     )
     prefix = "development" if options.development else "tables"
     save(pd.DataFrame(rows), f"{prefix}_{options.method}")

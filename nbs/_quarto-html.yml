@@ -128,6 +128,9 @@ website:
           - fitting/choosing.ipynb
           - fitting/screening.ipynb
           - smoothers/joint.ipynb
+          - smoothers/patches.ipynb
+          - fitting/patching.ipynb
+          - inference/patched.ipynb
           - smoothers/power_law.ipynb
           - fitting/sum_stack.ipynb
       - section: "Inside: inference"

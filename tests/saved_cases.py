@@ -31,6 +31,7 @@ def table(n, seed=0):
     data["y"] = data["mean"] + 0.2 * rng.normal(size=n)
     data["count"] = rng.poisson(np.exp(data["mean"]))
     data["kind"] = pd.cut(data["y"], 3, labels=["low", "middle", "high"])
+    data["rough"] = data["y"] + np.sin(30 * a * b)
     return data.assign(law=a * b, gappy=np.where(rng.random(n) < 0.1, np.nan, c))
 
 
@@ -44,6 +45,7 @@ CASES = {
     "sum": (IBRRegressor(formula=SUM, family="negative_binomial"), 100),
     "auto": (AutoIBRRegressor(formula="y ~ a + b + gappy"), 50),
     "joint": (AutoIBRRegressor(formula="y ~ a + b + g", family="robust", rank=20), 200),
+    "patched": (AutoIBRRegressor(formula="rough ~ a + b", family="robust"), 1010),
     "law": (AutoIBRRegressor(formula="law ~ a + b"), 40),
     "classifier": (AutoIBRClassifier(["plain"], formula="kind ~ a + c", rank=8), 60),
     "selector": (ForwardSelector(formula="y ~ a + b + c + g"), 50),

@@ -343,7 +343,10 @@ class AutoIBRRegressor(SmoothRegressor):
             design, assembly, family, given, sorted(j for c in free for j in c.columns)
         )
         _check_width(len(set(chooser.free) - set(schema.categories)))
-        stack = Contest(chooser, names, int(self.subsample), self.n_jobs).run()
+        # Patches have no errors by cluster, and no debiased coefficients.
+        patches = len(given.terms) == 1 and self.linear is None
+        patches = patches and not design.sample.dependent
+        stack = Contest(chooser, names, int(self.subsample), self.n_jobs, patches).run()
         weights = stack.weights[list(stack.fits)].tolist()
         return SumModel(
             design, survey, clauses, list(stack.fits.values()), weights

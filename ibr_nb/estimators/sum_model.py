@@ -211,8 +211,8 @@ class SumModel(Fitted):
     def _varying(self) -> list[Posterior]:
         rows = self.survey.take(self.design, 10**6)
         W = self.family.working(rows.y, self.function.link(rows.X), rows.w)[0]
-        excess = W * (self._relative(rows.X) - 1) * self.survey.n / len(W)
-        return [fit.varying(rows.X, excess) for fit in self.fits]
+        W = W * self.survey.n / len(W)
+        return [fit.varying(rows.X, W, self._relative) for fit in self.fits]
 
     def _posteriors(self, variance: str) -> list[tuple[float, Posterior]]:
         check_choice("variance", variance, ["constant", "varying"])
@@ -319,13 +319,7 @@ class SumModel(Fitted):
         require_memory(
             3 * len(values) * self.survey.n, "So many weights", "Ask for fewer."
         )
-        rows = self._rows
-        each = []
-        for fit in self.fits:
-            wanted = fit.link.pilot.at(values).collect(np.eye(len(values)))
-            each.append(
-                fit.inner(rows.w, fit.link.pilot.times(rows.X, fit.solve(wanted))).T
-            )
+        each = [fit.weights(self._rows, values) for fit in self.fits]
         return self.design.spread(self._average(each))
 
     @cached_property

@@ -8,7 +8,7 @@ __all__ = ['evened', 'Joined', 'Chooser']
 # %% ../../nbs/fitting/choosing.ipynb #e0e82f06
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -45,17 +45,17 @@ def evened(residuals: Array, W: Array, eta: Array, free: bool) -> Array:
 
 
 class Joined(NamedTuple):
-    """Fits with a joint kernel, their `sharp` terms, and the share `explained`.
+    """A `coarse` fit with a joint kernel, and the share that the kernel `explained`.
 
-    `coarse` makes the fit with few landmarks, and `fine` that with all it can use.
-    `correlated` says whether the errors are.
+    `sharp` are the terms that its residuals ask for, and `cramped` says that it needs
+    more landmarks. `fine` makes the fit with both.
     """
 
-    coarse: Callable[[], State]
-    fine: Callable[[], State]
-    sharp: list[Term]
+    coarse: State
     explained: float
-    correlated: bool
+    sharp: list[Term]
+    cramped: bool
+    fine: Callable[[], State]
 
 
 @dataclass(frozen=True)
@@ -188,20 +188,11 @@ class Chooser:
             scales = learn_in_blocks(found.pilot, [*blocks], correlation).parts()[0][1:]
         return scales, explained
 
-    def _remembers(self, t: int) -> bool:
-        """Whether main effect `t` is a curve that holds much of each row's own y."""
-        fit, pilot = self.mains.solution, self.mains.link.pilot
-        assert fit
-        return bool(
-            pilot.terms[t].smooth and fit.edf[pilot.places[t]].sum() > fit.moments.n / 4
-        )
-
     def joint(self, subsample: int) -> Joined | None:
         """The pairs with a kernel and any sharp terms, if a kernel helps."""
         survey, mains = self.assembly.survey, self.mains.link
         first = len(self.given.terms)
         chosen = [first + i for i, j in enumerate(self.free) if j in self.readable]
-        chosen = [t for t in chosen if not self._remembers(t)]
         if len(chosen) < 2 or self.exact:
             return None
         embedding = Embedding.of(mains.of_terms(chosen), survey.pool)
@@ -220,11 +211,11 @@ class Chooser:
         assert state.solution
         sharp = self.sharp(state)
         used = state.solution.edf[state.link.pilot.places[-1]].mean()
-        coarse = cache(partial(self.adding, sharp, state))
+        cramped = not self.assembly.rank and max(used, explained) >= 0.15
 
         def fine() -> State:
-            if self.assembly.rank or max(used, explained) < 0.15:
-                return coarse()
+            if not cramped:
+                return self.adding(sharp, state)
             return self.fit([*self.kept(self.pairs), kernel(most), *sharp], state)
 
-        return Joined(coarse, fine, sharp, explained, state.correlation is not None)
+        return Joined(state, explained, sharp, cramped, fine)

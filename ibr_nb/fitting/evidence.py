@@ -16,7 +16,7 @@ from scipy.linalg import blas, block_diag, cho_factor, cho_solve, eigh, inv, lap
 from ..data.rows import Block
 from ..inference.dependence import Correlation
 from ..numerics.arrays import Array, Index
-from ..numerics.linalg import checked, dot, orthonormalizer
+from ..numerics.linalg import checked, dot, orthonormalizer, widest_direction
 from ..numerics.memory import require_memory
 from ..smoothers.learned import Derivatives, LearnedPilot
 
@@ -230,10 +230,8 @@ def compact_blocks(points: Array, most: int) -> list[Index]:
     """
     if len(points) <= most:
         return [np.arange(len(points))]
-    centred = points - points.mean(axis=0)
-    widest = eigh(dot(centred.T, centred))[1][:, -1]
-    widest *= np.sign(widest[abs(widest).argmax()])
-    halves = np.array_split(np.argsort(centred @ widest, kind="stable"), 2)
+    along = points @ widest_direction(points)
+    halves = np.array_split(np.argsort(along, kind="stable"), 2)
     return [half[own] for half in halves for own in compact_blocks(points[half], most)]
 
 

@@ -6,11 +6,12 @@
 __all__ = ['SumFit', 'finish_sum', 'fit_sum']
 
 # %% ../../nbs/fitting/sum_engine.ipynb #4f50700e
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy.linalg import cholesky, eigh, solve_triangular
+from scipy.linalg import eigh
 
 from ..data.options import brief, warn
 from ..data.rows import Block
@@ -20,7 +21,7 @@ from .families import Binomial, Family
 from .passes import Expanded
 from .refinement import fit_terms
 from .reweighting import Reweighting, State
-from .sizes import Moments, Prior, Solution, roughen, slopes
+from .sizes import Moments, Prior, Solution, roughen, size_doubt
 from .stopping import Rule, Stop
 from ibr_nb.fitting.sum_filter import (
     Filtered,
@@ -193,9 +194,18 @@ class SumFit:
             partial(self.inner, W),
         )
 
-    def varying(self, values: Array, excess: Array) -> Posterior:
-        """The posterior if each row's W times its relative variance is W + `excess`."""
+    def weights(self, rows: Block, values: Array) -> Array:
+        """Those of its `rows` in the least-squares fit at each of `values`, (m, n)."""
+        pilot = self.link.pilot
+        wanted = pilot.at(values).collect(np.eye(len(values)))
+        return self.inner(rows.w, pilot.times(rows.X, self.solve(wanted))).T
+
+    def varying(
+        self, values: Array, W: Array, relative: Callable[[Array], Array]
+    ) -> Posterior:
+        """The posterior if these rows have the variances `relative(values) / W`."""
         whole, own, inner = self.posterior, self._smoother, np.eye(self.rank)
+        excess = W * (relative(values) - 1)
         for i in row_slices(len(values), self.rank):
             spread = self.link.pilot.times(values[i], own.root)
             inner += dot(spread.T, excess[i, None] * spread)
@@ -209,16 +219,6 @@ class SumFit:
 def _posterior(link: Link, root: Array, fit: Solution, scale: float) -> Posterior:
     sd = scale**0.5
     return Posterior(link, sd * root, sd * fit.factor.level_root()).with_new_levels()
-
-
-def _size_doubt(state: State) -> Array:
-    """More columns of the root, for the doubt about the learned sizes."""
-    assert state.solution
-    found = slopes(state.solution, state.scale, state.unit)
-    if not len(found.downhill):
-        return found.sensitivity
-    upper = cholesky(found.curvature)
-    return solve_triangular(upper, found.sensitivity.T, trans="T").T
 
 
 def _remarks(state: State) -> list[str]:
@@ -274,9 +274,10 @@ def finish_sum(
         stop, filters = plan(spectrum, scale, sample, int(lines))
         return stop, spectrum.filtered(filters)
 
-    doubt = _size_doubt(state)
+    assert state.solution
+    doubt = size_doubt(state.solution, state.scale, state.unit)
     if not plan.learned:
-        assert state.solution and rows
+        assert rows
         stop = iterate(state.solution, state.scale)[0]
         plan = replace(plan, rule=replace(plan.rule, n_iter=stop.n_iter))
         state = Reweighting(
@@ -292,7 +293,7 @@ def finish_sum(
     single_trials = isinstance(state.family, Binomial) and not survey.trials
     dispersion = state.scale if survey.counted else fit.scale
     return SumFit(
-        _posterior(link, np.hstack([root, doubt / state.scale**0.5]), fit, state.scale),
+        _posterior(link, np.hstack([root, doubt]), fit, state.scale),
         rank=root.shape[1],
         family=state.family,
         scale=state.scale,

@@ -20,6 +20,7 @@ from ..data.clauses import Clause
 from ..data.rows import Block
 from .choosing import Chooser, Joined
 from .evidence import Learned, learn
+from .patching import Patching
 from .stack import learn_pilots, stack_weights
 from .sum_engine import SumFit
 from ..numerics.arrays import Array
@@ -55,12 +56,16 @@ def _evidence(errors: pd.DataFrame, learned: dict[str, Learned]) -> Array:
 
 @dataclass(frozen=True)
 class Contest:
-    """Weighs a `chooser`'s terms against the pilots `names`."""
+    """Weighs a `chooser`'s terms against the pilots `names`.
+
+    With `patches`, the joint kernel may be completed by them.
+    """
 
     chooser: Chooser
     names: Sequence[str]
     subsample: int
     n_jobs: int | None = None
+    patches: bool = False
 
     @cached_property
     def numeric(self) -> tuple[int, ...]:
@@ -143,7 +148,7 @@ class Contest:
 
     def _terms(self, joint: Joined | None) -> SumFit:
         chooser = self.chooser
-        if joint and joint.correlated:  # left-out errors cannot judge; sizes do
+        if joint and joint.coarse.correlation:  # left-out errors cannot judge; sizes do
             return chooser.finish(joint.fine())
         sharp = joint.sharp if joint else chooser.sharp(chooser.pairs)
         return chooser.finish(chooser.adding(sharp, chooser.pairs))
@@ -158,14 +163,21 @@ class Contest:
     def _kernel(
         self, joint: Joined, rivals: list[SumFit], judge: Callable[[SumFit], Array]
     ) -> SumFit:
-        """The joint fit. It stays coarse if it then does not clearly beat `rivals`."""
-        if rivals:
-            coarse = self.chooser.finish(joint.coarse())
+        """The joint fit. It stays coarse if one of the `rivals` leaves it no work."""
+        chooser, survey = self.chooser, self.chooser.assembly.survey
+        size = joint.coarse.link.pilot.size
+        if joint.cramped and self.patches and survey.n <= 10**6 and size <= 4096:
+            coarse = chooser.finish(joint.coarse)
+            patching = Patching(coarse, survey.rows.gather(), joint.coarse.unit)
+            idle = any(not patching.ratio(rival.left_out) for rival in rivals)
+            return coarse if idle else patching.run()
+        if joint.cramped and rivals:
+            coarse = chooser.finish(joint.coarse)
             errors = pd.DataFrame(dict(enumerate(map(judge, [coarse, *rivals]))))
             own, *others = _evidence(errors, {})
             if own < max(others) + CLEARLY:
                 return coarse
-        return self.chooser.finish(joint.fine())
+        return chooser.finish(joint.fine())
 
     def run(self) -> SumStack:
         """Fit the candidates that earn a weight."""
@@ -181,8 +193,8 @@ class Contest:
             learned = self._finalists(terms)
             pilots = {name: self._pilot(one) for name, one in learned.items()}
         fits = {"terms": terms}
-        if joint and not joint.correlated:
-            rivals = [terms, *pilots.values()] if learned and not few else []
+        if joint and not joint.coarse.correlation:
+            rivals = [] if few else list(pilots.values())
             fits["joint"] = self._kernel(joint, rivals, judge)
         fits |= pilots
         errors = {name: judge(fit) for name, fit in fits.items()}

@@ -38,6 +38,16 @@ def _axes(term: Term, beta: Array, pool: Array) -> list[Array]:
     return [beta, place[:, None]]
 
 
+def _broad(mains: Link) -> Array:
+    """The coefficients, without those of any curve's shapes past the first 20."""
+    beta = mains.beta.copy()
+    for term, places in zip(mains.pilot.terms, mains.pilot.places, strict=True):
+        if term.smooth:
+            shapes = places[0, np.isfinite(term.basis.log_variances)]
+            beta[shapes[20:]] = 0
+    return beta
+
+
 @dataclass(frozen=True)
 class Embedding:
     """Rows as points: the features of a `source` times `axes`, less `centre`.
@@ -54,13 +64,12 @@ class Embedding:
     def of(cls, mains: Link, pool: Array, most: int = 16) -> Self:
         """For the `most` largest of some main effects, and their total."""
         frozen = [replace(term, grow=None) for term in mains.pilot.terms]
-        source, groups = replace(mains.pilot, terms=frozen), [mains.beta]
-        sizes = [
-            source.times(pool, mains.beta, [t]).var() for t in range(len(source.terms))
-        ]
+        source, beta = replace(mains.pilot, terms=frozen), _broad(mains)
+        sizes = [source.times(pool, beta, [t]).var() for t in range(len(source.terms))]
+        groups = [beta]
         for t in np.argsort(sizes)[::-1][:most]:
             places = source.places[t].ravel()
-            for own in _axes(source.terms[t], mains.beta[places], pool):
+            for own in _axes(source.terms[t], beta[places], pool):
                 groups.append(np.zeros((source.size, own.shape[1])))
                 groups[-1][places] = own
         axes = np.hstack(groups)
@@ -96,9 +105,12 @@ class Joint(Basis):
     def of(cls, embedding: Embedding, scales: Array, pool: Array, rank: int) -> Self:
         """With these log `scales`, and `rank` landmarks among the rows of `pool`."""
         kernel, theta = embedding.kernel(), np.r_[0, scales]
-        marks = choose_landmarks(
-            embedding(pool), lambda A, B: kernel.kernel(theta, A, B), rank
-        )
+
+        def tilted(A: Array, B: Array) -> Array:
+            """Else all rows would tie for the first place, and rounding would decide."""
+            return kernel.kernel(theta, A, B) * (1 + 1e-7 * (A[:, :1] + B[:, 0]))
+
+        marks = choose_landmarks(embedding(pool), tilted, rank)
         return cls(embedding, kernel, theta, marks.points, marks.triangle)
 
     def __call__(self, values: Array) -> Array:

@@ -304,7 +304,7 @@ class Term:
     Attributes
     ----------
     name : str
-    kind : {"linear", "s", "re", "joint", "law"}
+    kind : {"linear", "s", "re", "joint", "patches", "law"}
     df : float, optional
         Its degrees of freedom, if they are fixed.
     log_size : float, optional
