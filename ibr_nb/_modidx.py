@@ -1473,6 +1473,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                        'ibr_nb.fitting.scores.RowScores.whitened': ( 'fitting/scores.html#rowscores.whitened',
                                                                                      'ibr_nb/fitting/scores.py'),
                                        'ibr_nb.fitting.scores._curve': ('fitting/scores.html#_curve', 'ibr_nb/fitting/scores.py'),
+                                       'ibr_nb.fitting.scores._left_out': ('fitting/scores.html#_left_out', 'ibr_nb/fitting/scores.py'),
                                        'ibr_nb.fitting.scores._plane_leverages': ( 'fitting/scores.html#_plane_leverages',
                                                                                    'ibr_nb/fitting/scores.py'),
                                        'ibr_nb.fitting.scores._uneven': ('fitting/scores.html#_uneven', 'ibr_nb/fitting/scores.py'),

@@ -17,6 +17,7 @@ from ..data.sample import Sample
 from .iteration import Pilot
 from ..inference.dependence import Dependence, warn_if_serial, whitened_gcv
 from ..inference.linear import go_together
+from ..inference.predictor import most_variance, trust
 from ..numerics.arrays import Array, by_blocks
 from ..numerics.linalg import dot
 from ..numerics.memory import require_memory
@@ -26,6 +27,12 @@ from ..smoothers.interface import Projection
 def _curve(k: Array, scores: Array) -> Callable[[Array], Array]:
     spline = make_interp_spline(np.log(k), scores, 3)
     return lambda k: spline(np.log(k))
+
+
+def _left_out(residuals: Array, free: Array) -> Array:
+    """`residuals / free`, which is held along a row once both are all but 0."""
+    known = np.maximum.accumulate((free > 1e-4) * np.arange(free.shape[1]), axis=1)
+    return np.take_along_axis(residuals / np.maximum(free, 1e-9), known, axis=1)
 
 
 def _plane_leverages(sample: Sample) -> tuple[Block, Array]:
@@ -72,16 +79,17 @@ class RowScores:
         return (rows.y[:, None] - fitted) * np.sqrt(rows.w)[:, None]
 
     def doubt_gcv(self, k: int) -> bool:
-        """Whether at `k` the large residuals are where the plane has high leverage."""
+        """Whether a few rows may have chosen `k`, by their size or their leverage."""
         rows, leverages = _plane_leverages(self.sample)
-        tried = [k]
-        if _uneven(leverages):  # a stiffer fit shows the noise that GCV has chased
-            tried.append(1)
-        elif not self.found.fitted:  # rows are then costly, and some will do
+        if not (self.found.fitted or _uneven(leverages)):  # rows are costly; some do
             some = np.argsort(-leverages)[:: len(leverages) // 400 or 1]
             rows, leverages = rows.take(some), leverages[some]
-        U = self._residuals(self.pilot.filters(self.found.spectrum, tried), rows)
-        return any(go_together(leverages, u * u) for u in U.T)
+        f = self.pilot.filters(self.found.spectrum, [k, 1])
+        chosen, stiff = self._residuals(f, rows).T ** 2
+        holding = self.sample.n * stiff.mean() ** 2 / (np.mean(stiff**2) + 1e-300)
+        if f[:, 0].sum() - f[:, 1].sum() > holding or go_together(leverages, chosen):
+            return True
+        return _uneven(leverages) and go_together(leverages, stiff)
 
     def left_out(self, highest: int) -> Callable[[Array], Array]:
         """The log mean square of the left-out errors, as a function of k."""
@@ -92,12 +100,16 @@ class RowScores:
         )
         basis, shares = spectrum.coefficients(np.diag(root)), f / root[:, None] ** 2
         fits = f / root[:, None] * self.found.coordinates[:, None]
+        left = np.maximum(self.sample.n - f.sum(axis=0), 1e-3)
+        most = most_variance(self.sample, np.maximum(self.found.rss(f), 1e-14) / left)
 
         def sums(rows: Block) -> Array:
             B = spectrum.expansion.with_linear(rows.X, rows.Z, basis)
             inner = rows.w * spectrum.expansion.metric(rows.X)
             free = 1 - inner[:, None] * dot(B * B, shares)
-            errors = (rows.y[:, None] - dot(B, fits)) / np.maximum(free, 1e-9)
+            errors = _left_out(rows.y[:, None] - dot(B, fits), free)
+            share = trust((1 / free.clip(1e-9, 1) - 1) / rows.w[:, None], most)
+            errors = share * errors + (1 - share) * errors[:, :1]
             w = rows.w * (free[:, 0] > 1e-6)  # not the only row of a category
             return np.append(np.einsum("i,ik->k", w, errors**2), np.count_nonzero(w))
 
