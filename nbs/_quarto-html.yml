@@ -101,6 +101,7 @@ website:
           - additive/identification.ipynb
           - additive/engine.ipynb
           - additive/curves.ipynb
+          - additive/local_curve.ipynb
           - additive/one_variable.ipynb
           - plots/additive.ipynb
           - additive/interactions.ipynb

@@ -8,7 +8,6 @@ __all__ = ['Selector', 'SELECTORS', 'minimise', 'select_gcv', 'select_cv', 'sele
 
 # %% ../../nbs/additive/bandwidths.ipynb #2aa3cba9
 from collections.abc import Callable
-from functools import cache
 from itertools import product
 
 import numpy as np
@@ -35,23 +34,32 @@ def minimise(
     >>> round(problem.fit(minimise(problem, lambda fit: abs(fit.edf - 8))).edf)
     8
     """
+    least, tried = np.inf, set[tuple[int, ...]]()
 
-    @cache
-    def value(rungs: tuple[int, ...]) -> float:
+    def improves(rungs: tuple[int, ...]) -> bool:
+        """Whether the fit there is the best so far."""
+        nonlocal least
+        if rungs in tried:
+            return False
+        tried.add(rungs)
         fit = problem.scan.get(rungs) or problem.fit(problem.bandwidths(rungs), True)
-        return score(fit) if fit.sound else np.inf
+        # Soundness can cost more than the score, so only a winner is asked for it.
+        if not (fit.spare and (value := score(fit)) < least and fit.sound):
+            return False
+        least = value - 1e-9 * abs(value)
+        return True
 
     limits = zip(problem.ladders, np.full(len(problem.ladders), widest), strict=True)
     first = [np.count_nonzero(ladder[:-1] > limit) for ladder, limit in limits]
-    best = min((tuple(np.maximum(rungs, first)) for rungs in problem.scan), key=value)
+    starts = [tuple(np.maximum(rungs, first)) for rungs in problem.scan]
+    best = [starts[0], *filter(improves, starts)][-1]
     for step in (4, 2, 1):
         start = None
         while best != start:
             start = best
             for d, move in product(range(len(best)), (-step, step)):
                 while first[d] <= (rung := best[d] + move) < len(problem.ladders[d]):
-                    trial = (*best[:d], rung, *best[d + 1 :])
-                    if not value(trial) < value(best) * (1 - 1e-9):
+                    if not improves(trial := (*best[:d], rung, *best[d + 1 :])):
                         break
                     best = trial
             if step > 1:  # one sweep will do, since finer steps follow
@@ -66,7 +74,9 @@ def select_gcv(problem: AdditiveProblem) -> Array:
     >>> select_gcv(AdditiveProblem.of(x, z, x[:, 0])).round(2)  # a line: the widest
     array([0.99])
     """
-    return minimise(problem, lambda fit: fit.rss / (problem.n - fit.edf) ** 2)
+    if problem.by_gcv is None:
+        problem.by_gcv = minimise(problem, lambda fit: fit.rss / (fit.n - fit.edf) ** 2)
+    return problem.by_gcv.copy()
 
 
 def select_cv(problem: AdditiveProblem) -> Array:

@@ -40,7 +40,9 @@ def place_nodes(ordered: Array, least: int, most: int, spacing: float) -> Array:
     >>> place_nodes(np.array([0.0, 0, 1, 5, 5]), 10, 10, 1.0)
     array([0., 1., 5.])
     """
-    if (stride := len(ordered) // 2**14) > 1:  # in dense stretches, skip most values
+    if (
+        stride := len(ordered) // max(2**14, 4 * least)
+    ) > 1:  # in dense stretches, skip most values
         sparse = np.diff(ordered[::stride], append=np.inf) > spacing / 2
         keep = np.repeat(sparse, stride)[: len(ordered)]
         keep[::stride] = True

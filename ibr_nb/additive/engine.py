@@ -20,7 +20,6 @@ from ibr_nb.additive.bandwidths import (
     select_gcv,
     select_undersmoothed,
 )
-from .curves import too_few_nodes
 from ibr_nb.additive.identification import (
     check_identified,
     concurvity_remarks,
@@ -32,6 +31,7 @@ from ..data.options import warn
 from ..data.sample import Sample
 from ..inference.dependence import time_like, warn_if_serial
 from ..inference.fit import Fit
+from ..inference.linear import buys_rows
 from ..inference.predictor import Domain, Predictor, most_variance
 from ..numerics.arrays import Array
 from ..smoothers.interface import responses
@@ -78,8 +78,10 @@ _ROBUST: dict[str, tuple[str, Selector]] = {
 
 
 def _doubt_gcv(problem: AdditiveProblem, solved: AdditiveFit) -> bool:
-    """Whether its fit, or under weights the stiffest, shows that GCV misleads."""
+    """Whether its fit, or the stiffest, shows that GCV misleads."""
     stiffest = next(iter(problem.scan.values()))
+    if buys_rows(solved.edf - stiffest.edf, stiffest.scaled**2, problem.n):
+        return True
     weighted = bool(np.ptp(solved.weights))
     return solved.errors.misleads_gcv or (weighted and stiffest.errors.misleads_gcv)
 
@@ -203,7 +205,8 @@ def fit_additive(
             sample, d, [fit.scaled for fit in fits], [fit.edf for fit in fits]
         )
     notes += [
-        too_few_nodes(name, share, size)
+        f"{share:.0%} of the residual variance lies in detail along '{name}' that is "
+        f"finer than its {size:,} nodes. For one long series, use IBRRegressor."
         for name, share, size in zip(
             sample.names, missed, solved.hats.sizes, strict=True
         )

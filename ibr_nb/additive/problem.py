@@ -96,6 +96,8 @@ class AdditiveProblem:
     path : AdditivePath
     n : int
     dependence : Dependence or None
+    by_gcv : array or None
+        What `select_gcv` found, which other selectors start from.
     ladders : list of arrays
         The bandwidths worth trying for each smooth column, in falling order.
 
@@ -117,6 +119,7 @@ class AdditiveProblem:
         self.path = path = AdditivePath(sample, method, resolution)
         self.n, self.ladders = path.n, path.ladders
         self.dependence = Dependence.of(sample) if sample.dependent else None
+        self.by_gcv: Array | None = None
         self.targets = list(range(sample.n_linear) if targets is None else targets)
         y = sample.y_scale * sample.rows.gather().y
         weighted, self.y_range = path.weights * y, float(np.ptp(y))

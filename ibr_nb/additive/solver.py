@@ -293,12 +293,15 @@ class AdditiveSmoother(BinnedFit):
         return self.overlap > ENTANGLED
 
     @property
-    def sound(self) -> bool:
-        """Whether the fit is far from interpolating, and does not amplify noise."""
+    def spare(self) -> bool:
+        """Whether the fit is far from interpolating."""
         rigid = 1 + len(self.z_scale) + self.d
-        if not rigid / 2 - 1 < self.edf <= (self._room + rigid) / 2:
-            return False
-        return not self.entangled.any() or self.residual_df < self.n
+        return rigid / 2 - 1 < self.edf <= (self._room + rigid) / 2
+
+    @property
+    def sound(self) -> bool:
+        """Whether it is `spare`, and does not amplify noise."""
+        return self.spare and (not self.entangled.any() or self.residual_df < self.n)
 
     def solve(self, moments: Array, total: float) -> tuple[Array, float]:
         """The coefficients and the RSS of a centred y, from Phi' W y and y' W y."""
@@ -343,7 +346,16 @@ class AdditiveSmoother(BinnedFit):
 
     @property
     def on_nodes(self) -> Array:
+        """The (K, K) map from the binned response to the centred fit at the nodes."""
         return self.expand(self.reduction)
+
+    @cached_property
+    def leverages(self) -> Array:
+        return self.weights * (self.hats.quadratic(self.on_nodes) + 1 / self.n)
+
+    def smooth(self, Y: Array) -> Array:
+        centred = self.expand(self.reduction @ self.collect(Y))
+        return self.hats.times(centred) + self.weights @ Y / self.n
 
     @cached_property
     def basis(self) -> Array:
@@ -354,13 +366,23 @@ class AdditiveSmoother(BinnedFit):
         """The trace of (I - H)(I - H)', by which the RSS estimates the variance."""
         cross = self._remainder
         inner = np.block([[self._Gamma, cross], [cross.T, self.unexplained]])
-        covariance = self.reduction @ self.gram @ self.reduction.T
+        # The reduction is J^-1 V above the slopes' rows; V G V' is known in blocks.
+        VC = np.vstack(
+            [np.empty((0, len(self.gram))), *(t.VC for t, *_ in self._parts)]
+        )
+        VCV = np.empty(self._inverse.shape)
+        for term, block, span in self._parts:
+            VCV[:, span] = VC[:, block] @ term.V.T
+        curves = self._inverse @ VCV @ self._inverse.T
+        mixed = self._inverse @ (VC @ self.to_slopes.T)
+        slopes = self.to_slopes @ self.gram @ self.to_slopes.T
+        covariance = np.block([[curves, mixed], [mixed.T, slopes]])
         return float(self.n - 2 * self.edf + 1 + np.vdot(inner, covariance))
 
     @property
     def curve_edf(self) -> list[float]:
         """Each curve's share of the trace."""
-        own = np.einsum("ij,ji->i", self.on_nodes, self.gram)
+        own = np.vecdot(self.on_nodes, self.gram)
         return [float(own[block].sum()) for block in self.hats.blocks[: self.d]]
 
     def coefficient_weights(self) -> Array:

@@ -22,12 +22,14 @@ from ..data.training import Training
 from .base import SmoothRegressor
 from .model import Model
 from ..smoothers.kernels import KERNELS
+from ..smoothers.local_polynomial import read_degree
 
 # %% ../../nbs/estimators/local_polynomial.ipynb #1e34aa78
 class LocalPolynomialRegressor(SmoothRegressor):
     """Local polynomial regression on one variable.
 
-    The fit is exact up to 500 distinct values, and binned beyond. It crosses a gap
+    The fit is exact up to 500 distinct values, and binned in linear time beyond. It
+    crosses a gap
     wider than three window standard deviations by a straight line.
 
     Parameters
@@ -37,8 +39,9 @@ class LocalPolynomialRegressor(SmoothRegressor):
         grid has four steps to an octave, from the column's range to its spacing. A
         window's standard deviation is never below half the distance to the third
         nearest row.
-    degree : {0, 1, 2}, default 1
-        Degree 0 is the Nadaraya-Watson estimator.
+    degree : {"auto", 0, 1, 2}, default "auto"
+        Degree 0 is the Nadaraya-Watson estimator. "auto" is 1, but 2 if there is a
+        `time`, where a line cannot smooth out the errors and still follow the peaks.
     kernel : {"gaussian", "epanechnikov", "quartic", "uniform", "tricube"}
         A bandwidth is the Gaussian's standard deviation, or the others' half-width.
     criterion : {"rmse", "map"}, default "rmse"
@@ -77,7 +80,7 @@ class LocalPolynomialRegressor(SmoothRegressor):
     def __init__(
         self,
         bandwidth: ArrayLike | None = None,
-        degree: int = 1,
+        degree: int | str = "auto",
         kernel: str = "gaussian",
         criterion: str = "rmse",
         *,
@@ -118,17 +121,17 @@ class LocalPolynomialRegressor(SmoothRegressor):
         return design
 
     def fit_training(self, training: Training) -> Self:
-        check_choice("degree", self.degree, [0, 1, 2])
         check_choice("kernel", self.kernel, KERNELS)
         check_choice("criterion", self.criterion, ["rmse", "map"])
         design, given = self._design(training), self.bandwidth
+        degree = read_degree(self.degree, bool(design.training.time))
         grid = None if given is None else read_bandwidths(given, max(np.size(given), 1))
-        options = int(self.degree), self.kernel, self.criterion, self.extrapolation
+        options = degree, self.kernel, self.criterion, self.extrapolation
         fit = fit_local(design.sample, grid, *options, training.time is None)
         value = float(fit.scores[fit.bandwidth])
         facts = {
             "kernel": self.kernel,
-            "degree": self.degree,
+            "degree": degree,
             "bandwidth": fit.bandwidth,
         }
         return self._commit(

@@ -38,6 +38,7 @@ from ..inference.fit import DenseErrors
 from ..inference.new_ground import NewGround
 from ..numerics.arrays import Array
 from ..smoothers.kernels import KERNELS
+from ..smoothers.local_polynomial import read_degree
 
 # %% ../../nbs/estimators/semiparametric.ipynb #0779dd6d
 def _read_targets(targets: Selection, design: Design) -> list[int] | None:
@@ -114,7 +115,8 @@ class SemiparametricRegressor(SmoothRegressor):
         The standard errors of the coefficients. With `groups` in `fit`, "hc3"
         becomes "cluster", which is CR2. Otherwise dependent errors use their fitted
         correlation.
-    degree : {0, 1, 2}, default 1
+    degree : {"auto", 0, 1, 2}, default "auto"
+        As in `LocalPolynomialRegressor`: "auto" is 1, or 2 if there is a `time`.
     kernel : {"gaussian", "epanechnikov", "quartic", "uniform", "tricube"}
         A bandwidth is the Gaussian's standard deviation, or the others' half-width.
     extrapolation : {"linear", "constant"}, default "linear"
@@ -164,7 +166,7 @@ class SemiparametricRegressor(SmoothRegressor):
         missing: str = "raise",
         targets: Selection = None,
         covariance: str = "hc3",
-        degree: int = 1,
+        degree: int | str = "auto",
         kernel: str = "gaussian",
         extrapolation: str = "linear",
     ):
@@ -183,7 +185,6 @@ class SemiparametricRegressor(SmoothRegressor):
     def _check(self, training: Training) -> None:
         check_choice("method", self.method, ["speckman", "backfit"])
         check_choice("covariance", self.covariance, ["hc3", "classical", "cluster"])
-        check_choice("degree", self.degree, [0, 1, 2])
         check_choice("kernel", self.kernel, KERNELS)
         check_choice("extrapolation", self.extrapolation, ["linear", "constant"])
         if isinstance(self.bandwidth, str):
@@ -204,7 +205,11 @@ class SemiparametricRegressor(SmoothRegressor):
             rule = read_bandwidths(rule, len(terms.smooth))[scaling.smooth]
         return fit_additive(
             design.sample,
-            Method(self.method, int(self.degree), self.kernel),
+            Method(
+                self.method,
+                read_degree(self.degree, bool(design.training.time)),
+                self.kernel,
+            ),
             rule,
             [terms.linear_names[j] for j in scaling.linear],
             _read_targets(self.targets, design),

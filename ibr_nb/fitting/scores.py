@@ -16,7 +16,7 @@ from ..data.rows import Block, add
 from ..data.sample import Sample
 from .iteration import Pilot
 from ..inference.dependence import Dependence, warn_if_serial, whitened_gcv
-from ..inference.linear import go_together
+from ..inference.linear import buys_rows, go_together
 from ..inference.predictor import most_variance, trust
 from ..numerics.arrays import Array, by_blocks
 from ..numerics.linalg import dot
@@ -86,10 +86,10 @@ class RowScores:
             rows, leverages = rows.take(some), leverages[some]
         f = self.pilot.filters(self.found.spectrum, [k, 1])
         chosen, stiff = self._residuals(f, rows).T ** 2
-        holding = self.sample.n * stiff.mean() ** 2 / (np.mean(stiff**2) + 1e-300)
-        if f[:, 0].sum() - f[:, 1].sum() > holding or go_together(leverages, chosen):
+        if buys_rows(np.sum(f[:, 0] - f[:, 1]), stiff, self.sample.n):
             return True
-        return _uneven(leverages) and go_together(leverages, stiff)
+        tried = [chosen, stiff] if _uneven(leverages) else [chosen]
+        return any(go_together(leverages, squares) for squares in tried)
 
     def left_out(self, highest: int) -> Callable[[Array], Array]:
         """The log mean square of the left-out errors, as a function of k."""
