@@ -98,6 +98,7 @@ website:
           - additive/solver.ipynb
           - additive/problem.ipynb
           - additive/bandwidths.ipynb
+          - additive/guesses.ipynb
           - additive/identification.ipynb
           - additive/engine.ipynb
           - additive/curves.ipynb

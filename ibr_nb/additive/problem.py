@@ -48,7 +48,8 @@ class AdditiveFit(AdditiveSmoother):
         self, path: AdditivePath, bandwidths: Array, draft: bool, response: _Response
     ) -> None:
         super().__init__(path, bandwidths, draft)
-        self._y, self._sd = response.y, np.sqrt(response.total / self.n) or 1.0
+        self._y, self.y_sd = response.y, np.sqrt(response.total / self.n) or 1.0
+        self._moments = response.moments
         self._reduced, self.rss = self.solve(response.moments, response.total)
         self.coefficients = (
             self._reduced[len(self._reduced) - len(self.z_scale) :] / self.z_scale
@@ -64,6 +65,11 @@ class AdditiveFit(AdditiveSmoother):
         """The response less the fitted values, shape (n,)."""
         return self._y - self.hats.times(self.theta)
 
+    @cached_property
+    def binned_residuals(self) -> Array:
+        """Phi' W times the residuals, shape (K,)."""
+        return self._moments - self.gram @ self.theta
+
     @property
     def errors(self) -> Residuals:
         """The residuals with their leverages and weights."""
@@ -72,7 +78,7 @@ class AdditiveFit(AdditiveSmoother):
     @property
     def scaled(self) -> Array:
         """The residuals at weight 1, in standard deviations of y."""
-        return self.residuals * np.sqrt(self.weights) / self._sd
+        return self.residuals * np.sqrt(self.weights) / self.y_sd
 
     def coefficient_bias(self, pilot: "AdditiveFit") -> Array:
         """The bias of each coefficient if the curves of `pilot` were the truth."""

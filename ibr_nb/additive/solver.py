@@ -156,6 +156,8 @@ class AdditivePath:
     gram : array of shape (K, K)
     room : int
         The number of rows, or of clusters in which all columns are constant.
+    most_edf : float
+        Half way from straight lines to interpolating those.
     ladders : list of arrays
         The bandwidths worth trying for each smooth column, in falling order.
     """
@@ -168,6 +170,7 @@ class AdditivePath:
         self.x_scale, self.z_scale = np.split(sample.scaling.scale[:-1], [sample.d])
         self.n, self.weights = sample.n, rows.w
         self.room = _room(rows)
+        self.most_edf = (self.room + 1 + sample.d + sample.n_linear) / 2
         self.correlation = sample.correlation[:-1, :-1]
         spacings = nodes.finest * KERNEL_SD[method.kernel] / 4 / self.x_scale
         sizes = (
@@ -190,18 +193,32 @@ class AdditivePath:
         pairs = zip(self.axes, self.x_scale, strict=True)
         self.ladders = [axis.ladder(method.kernel) * scale for axis, scale in pairs]
         self._factors: dict[tuple[int, float, bool], Factors] = {}
+        self._drafts: dict[tuple[int, float], Array] = {}
         least = np.linalg.eigvalsh(self.correlation[: sample.d, : sample.d])[:1]
         lines = method.name == "speckman" and method.degree > 0
         self._collinear = lines and bool((ENTANGLED * least < 1).any())
 
+    def smoother(self, d: int, bandwidth: float, draft: bool) -> tuple[Array, Array]:
+        """U and V of smooth term `d`."""
+        h, (_, degree, kernel) = bandwidth / self.x_scale[d], self.method
+        U, V = factor_smoother(self.axes[d], h, degree, kernel, draft)
+        if self._collinear:
+            block = self.hats.blocks[d]
+            V = with_exact_line(U, V, self.axes[d], self.gram[block, block])
+        return U, V
+
+    def draft(self, d: int, bandwidth: float) -> Array:
+        """U V of smooth term `d` in a draft; those of one term are kept at a time."""
+        if any(other != d for other, _ in self._drafts):
+            self._drafts.clear()
+        if (d, bandwidth) not in self._drafts:
+            self._drafts[d, bandwidth] = np.matmul(*self.smoother(d, bandwidth, True))
+        return self._drafts[d, bandwidth]
+
     def factors(self, d: int, bandwidth: float, draft: bool) -> Factors:
         """The factors of smooth term `d`, kept for the next fit that needs them."""
         if (key := (d, bandwidth, draft)) not in self._factors:
-            h, (_, degree, kernel) = bandwidth / self.x_scale[d], self.method
-            U, V = factor_smoother(self.axes[d], h, degree, kernel, draft)
-            rows = self.gram[block := self.hats.blocks[d]]
-            if self._collinear:
-                V = with_exact_line(U, V, self.axes[d], rows[:, block])
+            (U, V), rows = self.smoother(*key), self.gram[self.hats.blocks[d]]
             self._factors[key] = Factors(U, V, U.T @ rows, V @ rows)
         self._factors[key] = found = self._factors.pop(
             key
@@ -246,7 +263,7 @@ class AdditiveSmoother(BinnedFit):
     def __init__(self, path: AdditivePath, bandwidths: Array, draft: bool) -> None:
         self.hats, self.weights, self.gram = path.hats, path.weights, path.gram
         self.bandwidths, self.d, self.n = bandwidths, len(bandwidths), path.n
-        self.n_linear, self._room = len(path.z_scale), path.room
+        self.n_linear, self._most_edf = len(path.z_scale), path.most_edf
         self.expansion = Curves([axis.nodes for axis in path.axes])
         self.z_scale, self._speckman = path.z_scale, path.method.name == "speckman"
         terms = [path.factors(d, h, draft) for d, h in enumerate(bandwidths)]
@@ -296,7 +313,7 @@ class AdditiveSmoother(BinnedFit):
     def spare(self) -> bool:
         """Whether the fit is far from interpolating."""
         rigid = 1 + len(self.z_scale) + self.d
-        return rigid / 2 - 1 < self.edf <= (self._room + rigid) / 2
+        return rigid / 2 - 1 < self.edf <= self._most_edf
 
     @property
     def sound(self) -> bool:

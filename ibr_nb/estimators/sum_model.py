@@ -34,12 +34,12 @@ from ..inference.dependence import time_like, warn_if_serial
 from ..inference.linear import Residuals
 from ..inference.sum_fit import Posterior
 from ..inference.term_tests import ScoreTests
-from ..numerics.arrays import Array, Index, row_hash
+from ..numerics.arrays import Array, Index, by_blocks, row_hash
 from ..numerics.blocks import Features, Gram
 from ..numerics.memory import require_memory
 from ..smoothers.penalized import PenalizedSmoother
 from ..smoothers.sum import Link
-from ..smoothers.term import Line, Term
+from ..smoothers.term import Known, Line, Term
 
 # %% ../../nbs/estimators/sum_model.ipynb #638357c6
 @dataclass(frozen=True)
@@ -51,7 +51,13 @@ class SumFunction(Predicting):
     steps: Array
 
     def link(self, values: Array) -> Array:
-        return sum((w * link(values) for w, link in self.links), np.zeros(1))
+        def block(values: Array) -> Array:
+            known = Known()
+            return sum(
+                (w * link.among(values, known) for w, link in self.links), np.zeros(1)
+            )
+
+        return by_blocks(block, values, max(link.pilot.dense for _, link in self.links))
 
     def mean(self, eta: Array) -> Array:
         return self.family.mean(eta)

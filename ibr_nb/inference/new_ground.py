@@ -75,6 +75,8 @@ class NewGround:
 
     def _miss(self, j: int, side: int, distance: Array) -> Array:
         """The same between the reaches; it falls as a power below them."""
+        if not distance.any():  # as on the values of a discrete column
+            return distance
         reach = distance / self._extent[j]
         logs = np.interp(
             np.log(reach + 1e-300), np.log(_REACHES), np.log(self._tried(j, side))

@@ -79,7 +79,11 @@ class Embedding:
         return cls(source, axes / spread, points.mean(axis=0) / spread, group)
 
     def __call__(self, values: Array, known: Known | None = None) -> Array:
-        return self.source.features(values, None, known).times(self.axes) - self.centre
+        known = {} if known is None else known
+        if id(self) not in known:
+            points = self.source.block_times(values, self.axes, None, known)
+            known[id(self)] = points - self.centre
+        return known[id(self)]
 
     def kernel(self) -> Radial:
         """The rough kernel on these points, with a prior for its scales."""

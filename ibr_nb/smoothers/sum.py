@@ -114,27 +114,31 @@ class Sum:
         """The sum of the offsets."""
         return values[:, list(self.offsets)].sum(axis=1)
 
+    def block_times(
+        self, values: Array, B: Array, only: Container[int] | None, known: Known
+    ) -> Array:
+        """`times`, for few enough rows to hold their features."""
+        total = np.zeros((len(values), B.shape[1]))
+        for t, (term, places) in enumerate(zip(self.terms, self.places, strict=True)):
+            if only is not None and t not in only:
+                continue
+            if term.levels:
+                features = term.basis.among(values, known)
+                for column, own in zip(
+                    features.T, places[term.levels(values)].T, strict=True
+                ):
+                    total += column[:, None] * B[own]
+            else:
+                total += term.basis.times(values, known, B[places[0]])
+        return total
+
     def times(
         self, values: Array, B: Array, only: Container[int] | None = None
     ) -> Array:
         """The design at these rows times `B`, a slice of rows at a time."""
-        chosen = [t for t in range(len(self.terms)) if only is None or t in only]
-
-        def block(values: Array) -> Array:
-            known, total = Known(), np.zeros((len(values), B.shape[1]))
-            for t in chosen:
-                term, places = self.terms[t], self.places[t]
-                if term.levels:
-                    features = term.basis.among(values, known)
-                    for column, own in zip(
-                        features.T, places[term.levels(values)].T, strict=True
-                    ):
-                        total += column[:, None] * B[own]
-                else:
-                    total += term.basis.times(values, known, B[places[0]])
-            return total
-
-        return by_blocks(block, values, self.dense)
+        return by_blocks(
+            lambda rows: self.block_times(rows, B, only, {}), values, self.dense
+        )
 
     def at(self, values: Array) -> "Features | Streamed":
         """The design at these rows, for several products: held, unless it is large."""
@@ -173,6 +177,13 @@ class Link:
 
     def __call__(self, values: Array) -> Array:
         return self.fixed(values) + self.pilot.times(values, self.beta)[:, 0]
+
+    def among(self, values: Array, known: Known) -> Array:
+        """The same at a few rows, with the features that other links have made."""
+        return (
+            self.fixed(values)
+            + self.pilot.block_times(values, self.beta, None, known)[:, 0]
+        )
 
     def of_terms(self, chosen: Sequence[int]) -> "Link":
         """The sum of only some terms."""
