@@ -178,6 +178,7 @@ website:
           - estimators/report.ipynb
           - numerics/arrays.ipynb
           - numerics/linalg.ipynb
+          - numerics/interruptible.ipynb
           - numerics/search.ipynb
           - numerics/memory.ipynb
           - numerics/jobs.ipynb

@@ -17,9 +17,11 @@ from ibr_nb.additive.backfitting import (
 )
 from ibr_nb.additive.bandwidths import (
     estimated_mse,
+    minimise,
     select_cv,
     select_double_smoothing,
     select_gcv,
+    select_undersmoothed,
 )
 from ibr_nb.additive.binning import Axis, Hats, locate
 from ibr_nb.additive.effects import effect_errors, effect_weights
@@ -229,3 +231,31 @@ def test_double_smoothing_is_the_exact_mse_under_the_pilot():
 def test_smoothers_that_reproduce_the_same_function_are_refused():
     with pytest.raises(ValueError, match="backfitting equations are singular"):
         component_smoothers([np.eye(3), np.eye(3)])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_search_by_guesses_ends_near_the_full_search(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(400, 6)) + 0.5 * rng.normal(size=(400, 1))
+    y = np.sin(x * np.arange(6) / 2).sum(axis=1) + rng.normal(size=400) / 2
+    problem = AdditiveProblem.of(x, rng.normal(size=(400, 1)), y)
+
+    def gcv(fit):
+        return fit.rss / (400 - fit.edf) ** 2
+
+    full, guessed = (
+        problem.fit(h) for h in (minimise(problem, gcv), select_gcv(problem))
+    )
+    assert gcv(guessed) < 1.01 * gcv(full) < 0.97 * min(map(gcv, problem.scan.values()))
+
+
+def test_undersmoothing_stops_where_it_would_raise_the_bias():
+    rng = np.random.default_rng(4)
+    x = rng.lognormal(size=(150, 6))
+    z = np.log(x[:, :3]) + rng.normal(0, 0.3, (150, 3))
+    problem = AdditiveProblem.of(x, z, np.log(x).sum(axis=1) + rng.normal(size=150))
+    start, end = (
+        problem.fit(s(problem), True) for s in (select_gcv, select_undersmoothed)
+    )
+    assert end.edf < 1.5 * start.edf
+    assert (end.coefficient_variance() < 2 * start.coefficient_variance()).all()

@@ -187,7 +187,7 @@ def test_every_estimator_recovers_the_mean_within_its_range(kind, family):
     assert family == "robust" or (
         ends.min() >= 0 and (family != "binomial" or ends.max() <= 1)
     )
-    scores = model.model_.normal_scores()
+    scores = model.model_.normal_scores().y
     assert stats.kstest(scores, "norm").pvalue > 0.001
     if kind is ForwardSelector:
         assert sorted(model.selected_) == [0, 1]

@@ -8,12 +8,16 @@ from scipy.signal import lfilter
 
 from ibr_nb import (
     AutoIBRRegressor,
+    DuchonSpline,
     ForwardSelector,
     IBRRegressor,
     LocalPolynomialRegressor,
+    Sample,
     SemiparametricRegressor,
     from_formula,
 )
+from ibr_nb.fitting.iteration import Pilot
+from ibr_nb.fitting.scores import RowScores
 from ibr_nb.studies.additive import draw_additive
 
 EVERY = pytest.mark.parametrize(
@@ -152,3 +156,24 @@ def test_rare_noisy_rows_are_not_chased(estimator):
     mean, usual = np.sqrt(x[:, 0]), x[:, 0] < 3
     model = estimator().fit(x, mean + 0.2 * x[:, 0] ** 1.5 * rng.normal(size=1500))
     assert np.std((model.predict(x) - mean)[usual]) < 0.12
+
+
+def test_left_out_errors_do_not_vanish_where_lone_rows_are_interpolated():
+    rng = np.random.default_rng(0)
+    X = rng.poisson([1, 2, 3], (300, 3)).astype(float)
+    sample = Sample.of(X, X[:, 0] + rng.normal(size=300))
+    pilot = Pilot(DuchonSpline(), 1.1, None)
+    score = RowScores(sample, pilot, pilot.decompose(sample)).left_out(10**14)
+    low, high, highest = score(np.array([1, 1e9, 1e14]))
+    assert low < high == pytest.approx(highest, abs=0.01)
+
+
+@pytest.mark.parametrize("kind", [IBRRegressor, SemiparametricRegressor])
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_few_huge_responses_are_not_bought_with_degrees_of_freedom(kind):
+    spent = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        x = rng.lognormal(0, 1, (150, 1))
+        spent.append(kind().fit(x, x[:, 0] ** 0.5 * rng.standard_t(1.5, 150)).edf_)
+    assert np.mean(np.array(spent) > 25) <= 0.1

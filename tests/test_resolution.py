@@ -14,6 +14,7 @@ from ibr_nb import (
     IBRRegressor,
     LocalPolynomialRegressor,
     SemiparametricRegressor,
+    load,
 )
 
 JOINT = [IBRRegressor, AutoIBRRegressor, ForwardSelector]
@@ -97,3 +98,32 @@ def test_a_small_sample_reaches_a_small_bandwidth(estimator):
     mean = np.sin(16 * x[:, 0])
     y = mean + np.random.default_rng(4).normal(0, 0.03, 30)
     assert np.std(estimator().fit(x, y).fitted_values_ - mean) < 0.15
+
+
+@pytest.mark.parametrize("time", [None, 0])
+@pytest.mark.filterwarnings("ignore:The errors look serially")
+def test_a_local_line_follows_a_cycle_past_any_count_of_nodes(time, tmp_path):
+    t, rng = np.arange(20_000.0)[:, None], np.random.default_rng(0)
+    truth = np.sin(2 * np.pi * t[:, 0] / 24)
+    y = truth + 0.2 * rng.normal(size=20_000)
+    model = LocalPolynomialRegressor(time=time).fit(t, y)
+    assert np.std(model.fitted_values_ - truth) < 0.12
+    low, high = model.predict_interval(t).T
+    assert np.mean((low < truth) & (truth < high)) > 0.92
+    assert np.mean(high - low) < 0.7
+    new = np.array([[10.3], [9000.5], [20_050]])
+    assert np.allclose(model.prediction_weights(new) @ y, model.predict(new))
+    model.save(tmp_path / "model.ibr")
+    assert np.allclose(
+        load(tmp_path / "model.ibr").predict_se(new), model.predict_se(new)
+    )
+
+
+def test_banded_errors_of_a_local_line_are_the_dense_ones():
+    rng = np.random.default_rng(1)
+    x, w = rng.random((2000, 1)), rng.uniform(0.5, 2, 2000)
+    y = np.sin(9 * x[:, 0]) + rng.normal(size=2000) / w**0.5
+    (fit,) = LocalPolynomialRegressor().fit(x, y, w).model_.fits
+    P, relative = np.linspace(-1.5, 1.5, 50)[:, None], 1 + x[:, 0]
+    banded = fit.linear.band_errors(fit.sample.rows, 0.7, relative, None)
+    assert np.allclose(banded(P), fit.errors(0.7, relative)(P))

@@ -1,8 +1,10 @@
 """Memory, progress bars, parallel work, and what a fitted estimator remembers."""
 
+import _thread
 import gc
 import io
 import sys
+import threading
 import time
 import tracemalloc
 import weakref
@@ -27,8 +29,9 @@ from ibr_nb import (
 )
 from ibr_nb.inference.fit import Fit
 from ibr_nb.numerics import memory
+from ibr_nb.numerics.interruptible import tridiagonalise
 from ibr_nb.numerics.jobs import progress
-from ibr_nb.numerics.linalg import inverse_root
+from ibr_nb.numerics.linalg import inverse_root, one_thread
 
 pytestmark = pytest.mark.filterwarnings("ignore::ibr_nb.BoundWarning")
 EVERY = pytest.mark.parametrize(
@@ -211,3 +214,20 @@ def test_a_failure_in_lapack_is_reported(monkeypatch, routine):
         inverse_root(np.eye(2), 0)
         IBRRegressor(DuchonSpline()).fit(*problem())
         AutoIBRRegressor().fit(*problem())
+
+
+def test_ctrl_c_is_answered_while_a_factorisation_still_runs():
+    A, before = np.random.default_rng(0).random((3000, 3000)), threading.active_count()
+
+    def interrupt():
+        while threading.active_count() < before + 2:
+            time.sleep(0.001)
+        time.sleep(0.05)
+        _thread.interrupt_main()
+
+    (helper := threading.Thread(target=interrupt)).start()
+    with one_thread(), pytest.raises(KeyboardInterrupt):
+        tridiagonalise(A)
+    helper.join()
+    (worker,) = [t for t in threading.enumerate() if t.name.endswith("(run)")]
+    worker.join()

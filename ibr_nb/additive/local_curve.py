@@ -67,7 +67,7 @@ class LocalCurve(Expansion):
             starts = runs.shape[1] * np.arange(len(runs) + 1)
             entries = own.ravel(), runs.ravel(), starts
             parts.append(sparse.csr_array(entries, (len(runs), len(axis.nodes))))
-        return sparse.vstack(parts, "csr")
+        return parts[0] if len(parts) == 1 else sparse.vstack(parts, "csr")
 
     @cached_property
     def _gaps(self) -> Mask:

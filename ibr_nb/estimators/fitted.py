@@ -19,6 +19,7 @@ from scipy.special import chdtrc, fdtrc
 
 from ..data.clauses import Clause
 from ..data.reader import Reader
+from ..data.rows import Block
 from ..data.tables import Table
 from ..data.terms import Design
 from ..fitting.nuisance import unexplained
@@ -114,8 +115,11 @@ class Fitted(ABC):
         """Of the sample's rows."""
 
     @abstractmethod
-    def normal_scores(self) -> Array:
-        """The same, transformed so as to be standard normal if the model is right."""
+    def normal_scores(self) -> Block:
+        """Training rows, with residuals as y that are standard normal if all is well.
+
+        Of very many rows it may be a fair share.
+        """
 
     @property
     @abstractmethod

@@ -18,6 +18,7 @@ from scipy.sparse import csc_array, csr_array
 
 from ..data.clauses import Clause
 from ..data.options import check_choice
+from ..data.rows import Block
 from ..data.sample import Scaling
 from ..data.terms import Terms
 from .fitted import Fitted, Predicting
@@ -170,8 +171,9 @@ class Model(Fitted):
         leverages = self._average([fit.linear.leverages for fit in self.fits])
         return Residuals(rows.y - fitted, leverages, rows.w)
 
-    def normal_scores(self) -> Array:
-        return self.residuals.scaled / max(self.sigma2, 1e-300) ** 0.5
+    def normal_scores(self) -> Block:
+        scores = self.residuals.scaled / max(self.sigma2, 1e-300) ** 0.5
+        return replace(self.design.rows.gather(), y=scores)
 
     def prediction_weights(self, values: Array) -> Array:
         P, pairs = self.design.points(values), zip(self.weights, self.fits, strict=True)

@@ -6,7 +6,7 @@
 __all__ = ['SumFunction', 'SumModel', 'fit_clauses']
 
 # %% ../../nbs/estimators/sum_model.ipynb #d6a7d3b7
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -160,26 +160,23 @@ class SumModel(Fitted):
     def _rows(self) -> Block:
         return self.survey.rows.gather()
 
-    @cached_property
-    def _eta(self) -> Array:
-        return self.function.link(self._rows.X)
-
-    def _residuals(self, pairs: Iterable[tuple[float, SumFit]]) -> Residuals:
-        rows = self._rows
-        W, residual = self.family.working(rows.y, self._eta, rows.w)
+    def _residuals(self, rows: Block) -> Residuals:
+        W, residual = self.family.working(rows.y, self.function.link(rows.X), rows.w)
+        pairs = zip(self.weights, self.fits, strict=True)
         leverages = [w * fit.leverages(rows.X, W) for w, fit in pairs if w]
         return Residuals(residual, np.sum(leverages, axis=0), W)
 
     @cached_property
     def residuals(self) -> Residuals:
-        return self._residuals(zip(self.weights, self.fits, strict=True))
+        return self._residuals(self._rows)
 
     @cached_property
-    def _diagnostics(self) -> Residuals:
-        # Where leverages average under 1%, the few that show are the first fit's: its
-        # rare levels and far values. A kernel's would cost as much as its fit.
-        slight = self.edf < self.survey.n / 100
-        return self._residuals([(1.0, self.fits[0])]) if slight else self.residuals
+    def _diagnostics(self) -> tuple[Block, Residuals]:
+        """Enough rows to show the errors' shape, with their residuals."""
+        if self.survey.n <= 50_000 or self._main.correlation:
+            return self._rows, self.residuals
+        rows = self.survey.take(self.design, 50_000)
+        return rows, self._residuals(rows)
 
     def check_serial(self) -> None:
         """Warn if the errors look dependent along a column that is not `time`."""
@@ -193,21 +190,23 @@ class SumModel(Fitted):
             for d in columns:
                 warn_if_serial(sample, d, u, [f.edf.sum() for f in fits])
 
-    def normal_scores(self) -> Array:
-        rows, eta = self._rows, self._eta
-        counted = not self.family.free_scale
+    def normal_scores(self) -> Block:
+        rows, residuals = self._diagnostics
+        eta, counted = self.function.link(rows.X), not self.family.free_scale
         w = rows.w if self.survey.trials or not counted else np.ones(len(eta))
         law = self.family.distribution(eta, 0 * eta, self.dispersion, w)
         below = law.cdf(y := np.rint(rows.y * w) if counted else rows.y)
         if counted:  # a count is spread evenly over its step
             ranks = np.argsort(np.argsort(eta + rows.y))
             below -= row_hash(ranks[:, None]) / 2**64 * law.pmf(y)
-        return ndtri(below.clip(1e-15, 1 - 1e-15)) / np.sqrt(self._diagnostics.free)
+        scores = ndtri(below.clip(1e-15, 1 - 1e-15)) / np.sqrt(residuals.free)
+        return replace(rows, y=scores)
 
     @cached_property
     def variance_function(self) -> VarianceFunction:
         """The errors' relative variance, as a function of the design's points."""
-        P, u = self.design.points(self._rows.X), self._diagnostics.scaled
+        rows, residuals = self._diagnostics
+        P, u = self.design.points(rows.X), residuals.scaled
         return VarianceFunction(P, u, np.zeros(P.shape[1], dtype=bool))
 
     def _relative(self, values: Array) -> Array:

@@ -98,7 +98,10 @@ class RowScores:
         require_memory(
             6 * len(f) * len(f), "Leaving out each row", "Use criterion='gcv'."
         )
-        basis, shares = spectrum.coefficients(np.diag(root)), f / root[:, None] ** 2
+        basis = by_blocks(
+            lambda G: spectrum.coefficients(G.T).T, np.diag(root), len(f) // 4
+        ).T
+        shares = f / root[:, None] ** 2
         fits = f / root[:, None] * self.found.coordinates[:, None]
         left = np.maximum(self.sample.n - f.sum(axis=0), 1e-3)
         most = most_variance(self.sample, np.maximum(self.found.rss(f), 1e-14) / left)

@@ -14,7 +14,8 @@ from scipy.linalg import blas, lapack, svd
 from scipy.spatial.distance import cdist
 from threadpoolctl import ThreadpoolController
 
-from .arrays import Array
+from .arrays import Array, row_slices
+from .interruptible import tridiagonal_modes, tridiagonalise
 
 # %% ../../nbs/numerics/linalg.ipynb #85cd5e5c
 def dot(A: Array, B: Array) -> Array:
@@ -138,10 +139,8 @@ class Eigen:
             self.values = A.diagonal()[A.diagonal() > floor]
             self.smallest, self._V = A.min(initial=0), np.ones((n, len(self.values)))
             return
-        H, diagonal, beside, tau, _ = lapack.dsytrd(
-            A.T, lower=1, lwork=16 * n, overwrite_a=1
-        )
-        values, V, failed = lapack.dstevd(diagonal, beside)
+        H, diagonal, beside, tau = tridiagonalise(A.T)
+        values, V, failed = tridiagonal_modes(diagonal, beside)
         if failed or not np.isfinite(values).all():
             raise ValueError("The pilot's matrix is not finite; check its parameters.")
         first = int(np.searchsorted(values, floor, side="right"))
@@ -175,4 +174,5 @@ class Eigen:
 
     def combine(self, G: Array) -> Array:
         """`U @ G`, for G of shape (r, q)."""
-        return self._reflect(dot(self._V, G), "N")
+        parts = row_slices(G.shape[1], len(self._V) // 4)
+        return np.hstack([self._reflect(dot(self._V, G[:, i]), "N") for i in parts])

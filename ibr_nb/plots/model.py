@@ -163,10 +163,8 @@ def plot_residuals(
     """
     check_is_fitted(model)
     fitted, design = model.model_, model.model_.design
-    values, schema = design.training.rows.gather().X[design.first], design.terms.schema
-    scaled = fitted.normal_scores()
-    rows = Block(values, values[:, :0], scaled, np.ones(len(scaled)))
-    shown, ax = fair_share(rows, len(scaled), 2000, lambda b: b.X[:, 0]), _axes(ax)
+    rows, schema = fitted.normal_scores(), design.terms.schema
+    shown, ax = fair_share(rows, len(rows.y), 2000, lambda b: b.X[:, 0]), _axes(ax)
     if against is None:
         x = fitted.function(shown.X)
         ax.set_xlabel(literal(f"fitted {design.training.response}"))

@@ -222,7 +222,7 @@ def plot_quantiles(model: SmoothRegressor, *, ax: Axes | None = None) -> Axes:
     'normal quantile'
     """
     shown_rows(model)  # refuses a model that is not fitted
-    scores, ax = np.sort(model.model_.normal_scores()), ax or plt.subplots()[1]
+    scores, ax = np.sort(model.model_.normal_scores().y), ax or plt.subplots()[1]
     expected = ndtri((np.arange(len(scores)) + 0.5) / len(scores))
     shown = np.unique(
         expected.searchsorted(np.linspace(expected[0], expected[-1], 500))

@@ -17,6 +17,7 @@ from scipy.linalg import blas, lapack, qr, solve
 from ..data.rows import Block, add_each
 from ..data.sample import Sample
 from ..numerics.arrays import Array, by_blocks, grid_cells, row_hash
+from ..numerics.interruptible import pivoted_cholesky
 from ..numerics.linalg import checked, dot, orthonormalizer
 from ..numerics.memory import require_memory
 
@@ -89,14 +90,14 @@ def choose_landmarks(
         half = E[:, anchors] - dot(lagrange, E[np.ix_(anchors, anchors)]) / 2
         E = blas.dsyr2k(-1.0, lagrange, half, 1.0, E.T, lower=1, overwrite_c=1).T
     diagonal = E.diagonal().copy()
-    L, pivots, found, _ = lapack.dpstrf(E.T, 1e-14 * largest, lower=1, overwrite_a=1)
+    L, pivots, found = pivoted_cholesky(E.T, 1e-14 * largest)
     if L[0, 0] ** 2 <= 1e-14 * largest:  # LAPACK takes the first pivot unseen
         found = 0
-    missed = diagonal[pivots[found:] - 1] - np.sum(L[found:, :found] ** 2, axis=1)
+    missed = diagonal[pivots[found:]] - np.sum(L[found:, :found] ** 2, axis=1)
     if missed.min(initial=0) < -1e-7 * largest:
         raise IndefiniteKernel
     r, M = min(found, rank), len(anchors)
-    chosen, triangle = pivots[:r] - 1, np.eye(M + r, order="F")
+    chosen, triangle = pivots[:r], np.eye(M + r, order="F")
     if r:
         triangle[M:, M:] = np.triu(checked(lapack.dtrtri(L[:r, :r].T), "invert"))
         triangle[:M, M:] = -dot(lagrange[chosen].T, triangle[M:, M:])

@@ -14,13 +14,13 @@ from numbers import Real
 
 import numpy as np
 from scipy.linalg import blas
+from scipy.optimize import brentq
 from scipy.sparse import csc_array
 
 from ..data.rows import Block
 from ..data.sample import Sample
 from ..numerics.arrays import Array, random_signs, row_hash
 from ..numerics.linalg import Eigen, dot, inverse_root, orthonormalizer
-from ..numerics.search import solve_decreasing
 from ibr_nb.smoothers.interface import (
     PROBES,
     Df,
@@ -244,12 +244,13 @@ class PenalizedSmoother(Smoother):
                 f"df={df} asks for {target + M:.4g} degrees of freedom, but "
                 f"these rows support fewer than {M + len(mu)}. Lower df."
             )
-        start = np.array([mu.sum() / target])
 
-        def excess(alpha: Array) -> Array:
-            return np.sum(mu / (mu + alpha), keepdims=True)
+        def excess(log_alpha: float) -> float:
+            return np.log((mu / (mu + np.exp(log_alpha))).sum() / target)
 
-        return float(solve_decreasing(excess, np.array([target]), start, power=1)[0])
+        # Each term is below mu / alpha, and above that of the smallest mu.
+        ends = np.log([mu.min() * (len(mu) / target - 1), mu.sum() / target])
+        return float(np.exp(brentq(excess, ends[0] - 1, ends[1] + 1)))
 
     def decompose(self, sample: Sample, df: Df, rank: int | None = None) -> Projection:
         if (size := self.null_size(sample.d) + sample.n_linear) >= sample.n:
