@@ -307,12 +307,18 @@ def select_undersmoothed(problem: AdditiveProblem, robust: bool = False) -> Arra
         moved = abs(fit.coefficients - rival.coefficients) > chance
         return bool(fit.edf < rival.edf and moved[targets].any())
 
+    least, best = np.inf, fit  # among the fits since the last that a rival refuted
     while targets and (fit.bandwidths > finest).any():
-        refuted = any(differs(fit, *rival) for rival in rivals)
-        if not refuted and bias(fit) <= 1:
+        if any(differs(fit, *rival) for rival in rivals):
+            least = np.inf
+        elif (own := bias(fit)) <= 1:
             break
+        elif own < least:
+            least, best = own, fit
+        elif own > 4 * least and len(targets) > 1:
+            return best.bandwidths
         narrower = problem.fit(np.maximum(fit.bandwidths / 2**0.5, finest), draft=True)
-        if not narrower.sound or not (refuted or bias(narrower) < bias(fit)):
+        if not narrower.sound:
             break
         fit = narrower
     return fit.bandwidths

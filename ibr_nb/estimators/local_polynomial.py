@@ -22,7 +22,6 @@ from ..data.training import Training
 from .base import SmoothRegressor
 from .model import Model
 from ..smoothers.kernels import KERNELS
-from ..smoothers.local_polynomial import read_degree
 
 # %% ../../nbs/estimators/local_polynomial.ipynb #1e34aa78
 class LocalPolynomialRegressor(SmoothRegressor):
@@ -40,8 +39,8 @@ class LocalPolynomialRegressor(SmoothRegressor):
         window's standard deviation is never below half the distance to the third
         nearest row.
     degree : {"auto", 0, 1, 2}, default "auto"
-        Degree 0 is the Nadaraya-Watson estimator. "auto" is 1, but 2 if there is a
-        `time`, where a line cannot smooth out the errors and still follow the peaks.
+        Degree 0 is the Nadaraya-Watson estimator. "auto" is 1, but 2 if the errors are
+        evidently serial: a line cannot smooth those out and still follow the peaks.
     kernel : {"gaussian", "epanechnikov", "quartic", "uniform", "tricube"}
         A bandwidth is the Gaussian's standard deviation, or the others' half-width.
     criterion : {"rmse", "map"}, default "rmse"
@@ -121,13 +120,17 @@ class LocalPolynomialRegressor(SmoothRegressor):
         return design
 
     def fit_training(self, training: Training) -> Self:
+        check_choice("degree", self.degree, ["auto", 0, 1, 2])
         check_choice("kernel", self.kernel, KERNELS)
         check_choice("criterion", self.criterion, ["rmse", "map"])
         design, given = self._design(training), self.bandwidth
-        degree = read_degree(self.degree, bool(design.training.time))
         grid = None if given is None else read_bandwidths(given, max(np.size(given), 1))
-        options = degree, self.kernel, self.criterion, self.extrapolation
-        fit = fit_local(design.sample, grid, *options, training.time is None)
+        options = self.kernel, self.criterion, self.extrapolation, training.time is None
+        for degree in (1, 2) if self.degree == "auto" else [int(self.degree)]:
+            fit = fit_local(design.sample, grid, degree, *options)
+            model = Model(design, [fit], [1.0], fit.sigma2, curves=[fit.edf - 1])
+            if not (model := model.allow_for_dependence()).serial:
+                break
         value = float(fit.scores[fit.bandwidth])
         facts = {
             "kernel": self.kernel,
@@ -135,9 +138,7 @@ class LocalPolynomialRegressor(SmoothRegressor):
             "bandwidth": fit.bandwidth,
         }
         return self._commit(
-            Model(
-                design, [fit], [1.0], fit.sigma2, curves=[fit.edf - 1]
-            ).allow_for_dependence(),
+            model,
             "Local polynomial regression",
             facts | {f"leave-one-out {self.criterion}": value},
             [],

@@ -24,6 +24,7 @@ from ..data.terms import Terms
 from .fitted import Fitted, Predicting
 from .sum_model import SumModel, fit_clauses
 from ..fitting.families import Gaussian
+from ..fitting.refinement import MOST_RANK
 from ..fitting.variance import VarianceFunction
 from ..inference.bands import Estimates
 from ..inference.coefficients import Coefficients, Covariance, Hat, half_width
@@ -137,6 +138,11 @@ class Model(Fitted):
     def correlation(self) -> Correlation | None:
         """That of the errors, unless they are independent."""
         return self.dependence.correlation if self.dependence else None
+
+    @property
+    def serial(self) -> bool:
+        """Whether they are evidently dependent along a time."""
+        return bool(self.correlation and self.correlation.phi)
 
     def _average(self, results: Sequence[Array] | Sequence[float]) -> Array:
         return np.tensordot(self.weights, results, 1)
@@ -318,7 +324,9 @@ class Model(Fitted):
         ]
         with warnings.catch_warnings(action="ignore"):  # of a fit that is not shown
             # A test of one joint term has its power in the first modes.
-            rank = 256 if self.curves is None and self.design.sample.n > 256 else None
+            # No sum could follow a curve with half as many df as it may have shapes.
+            joint = self.curves is None and self.design.sample.n > 256
+            rank = 256 if joint or self.edf > MOST_RANK / 2 else None
             return fit_clauses(self.design.training, clauses, Gaussian(), rank=rank)
 
     @property

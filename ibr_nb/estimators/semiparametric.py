@@ -38,7 +38,6 @@ from ..inference.fit import DenseErrors
 from ..inference.new_ground import NewGround
 from ..numerics.arrays import Array
 from ..smoothers.kernels import KERNELS
-from ..smoothers.local_polynomial import read_degree
 
 # %% ../../nbs/estimators/semiparametric.ipynb #0779dd6d
 def _read_targets(targets: Selection, design: Design) -> list[int] | None:
@@ -116,7 +115,7 @@ class SemiparametricRegressor(SmoothRegressor):
         becomes "cluster", which is CR2. Otherwise dependent errors use their fitted
         correlation.
     degree : {"auto", 0, 1, 2}, default "auto"
-        As in `LocalPolynomialRegressor`: "auto" is 1, or 2 if there is a `time`.
+        As in `LocalPolynomialRegressor`: "auto" is 1, or 2 for serial errors.
     kernel : {"gaussian", "epanechnikov", "quartic", "uniform", "tricube"}
         A bandwidth is the Gaussian's standard deviation, or the others' half-width.
     extrapolation : {"linear", "constant"}, default "linear"
@@ -185,6 +184,7 @@ class SemiparametricRegressor(SmoothRegressor):
     def _check(self, training: Training) -> None:
         check_choice("method", self.method, ["speckman", "backfit"])
         check_choice("covariance", self.covariance, ["hc3", "classical", "cluster"])
+        check_choice("degree", self.degree, ["auto", 0, 1, 2])
         check_choice("kernel", self.kernel, KERNELS)
         check_choice("extrapolation", self.extrapolation, ["linear", "constant"])
         if isinstance(self.bandwidth, str):
@@ -199,7 +199,9 @@ class SemiparametricRegressor(SmoothRegressor):
                 "re() and offset()."
             )
 
-    def _solve(self, design: Design) -> tuple[Backfitted, AdditiveFit, AdditiveFit]:
+    def _solve(
+        self, design: Design, degree: int
+    ) -> tuple[Backfitted, AdditiveFit, AdditiveFit]:
         terms, scaling, rule = design.terms, design.sample.scaling, self.bandwidth
         if not (isinstance(rule, str) or callable(rule)):
             rule = read_bandwidths(rule, len(terms.smooth))[scaling.smooth]
@@ -207,7 +209,7 @@ class SemiparametricRegressor(SmoothRegressor):
             design.sample,
             Method(
                 self.method,
-                read_degree(self.degree, bool(design.training.time)),
+                degree,
                 self.kernel,
             ),
             rule,
@@ -225,13 +227,15 @@ class SemiparametricRegressor(SmoothRegressor):
         chosen = self.smooth is not None or self.formula is not None
         return set(names) if chosen and len(design.terms.linear) == 1 else set()
 
-    def fit_training(self, training: Training) -> Self:
-        self._check(training)
+    def _identified(
+        self, training: Training, degree: int
+    ) -> tuple[Model, Backfitted, AdditiveFit, AdditiveFit]:
+        """The model without any spare linear columns, and what `_solve` gave."""
         terms = Terms.sort(training, self.smooth, least_values=5)
         targeted = self._targeted(design := Design.of(training, terms))
         while True:
             try:
-                fit, solved, pilot = self._solve(design)
+                fit, solved, pilot = self._solve(design, degree)
                 break
             except Unidentified as error:
                 if targeted & set(error.involved) or not error.spare:
@@ -241,14 +245,22 @@ class SemiparametricRegressor(SmoothRegressor):
                 warn(f"{error} {brief(error.spare)[1:-1]} is left out.")
                 terms = replace(terms, dropped=[*terms.dropped, *error.spare])
                 design = Design.of(training, terms)
+        model = Model(design, [fit], [1.0], fit.sigma2, curves=solved.curve_edf)
+        return model.allow_for_dependence(), fit, solved, pilot
+
+    def fit_training(self, training: Training) -> Self:
+        self._check(training)
+        for degree in (1, 2) if self.degree == "auto" else [int(self.degree)]:
+            model, fit, solved, pilot = self._identified(training, degree)
+            if not model.serial:
+                break
+        design, terms = model.design, model.design.terms
         sample, scaling = design.sample, design.sample.scaling
         kind = (
             "cluster"
             if training.grouped and self.covariance == "hc3"
             else self.covariance
         )
-        model = Model(design, [fit], [1.0], fit.sigma2, curves=solved.curve_edf)
-        model = model.allow_for_dependence()
         model = replace(
             model, robust=(robust := _covariance(model, solved, pilot, kind))
         )
@@ -272,7 +284,7 @@ class SemiparametricRegressor(SmoothRegressor):
         )
         bandwidths = np.full(len(terms.smooth), np.inf)
         bandwidths[scaling.smooth] = fit.bandwidths
-        facts = {"method": self.method, "bandwidths": fit.rule}
+        facts = {"method": self.method, "degree": degree, "bandwidths": fit.rule}
         return self._commit(
             model,
             "Semiparametric additive model",

@@ -47,6 +47,7 @@ _ADDED += [("missing", "raise"), ("missing", "model")]
 _CHANGED: dict[tuple[str, object], object] = {
     ("criterion", "auto"): "gcv",
     ("patience", 5): 0,
+    ("degree", "auto"): 1,
 }
 
 
