@@ -1473,6 +1473,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                          'ibr_nb.fitting.patching.Trial': ('fitting/patching.html#trial', 'ibr_nb/fitting/patching.py'),
                                          'ibr_nb.fitting.patching.Trial.errors': ( 'fitting/patching.html#trial.errors',
                                                                                    'ibr_nb/fitting/patching.py'),
+                                         'ibr_nb.fitting.patching._sums': ('fitting/patching.html#_sums', 'ibr_nb/fitting/patching.py'),
                                          'ibr_nb.fitting.patching.places': ('fitting/patching.html#places', 'ibr_nb/fitting/patching.py')},
             'ibr_nb.fitting.propositions': { 'ibr_nb.fitting.propositions._operands': ( 'fitting/propositions.html#_operands',
                                                                                         'ibr_nb/fitting/propositions.py'),

@@ -1,5 +1,6 @@
 """The joint kernel at full rank, against dense linear algebra and simulation."""
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,10 +59,11 @@ def test_the_fit_and_its_left_out_errors_are_those_of_one_dense_solve(case):
 
 
 def test_weights_leverages_and_gradients_agree_with_predict(case):
-    model, X, y, new, _ = case
+    model, _, y, new, _ = case
     assert_allclose(model.prediction_weights(new) @ y, model.predict(new), atol=1e-4)
     assert model.leverages_.sum() == pytest.approx(model.edf_)
-    rise = model.predict(new + [1e-7, 0, 0]) - model.predict(new - [1e-7, 0, 0])
+    step = np.array([1e-7, 0, 0])
+    rise = model.predict(new + step) - model.predict(new - step)
     assert_allclose(model.gradient(new)[:, 0], rise / 2e-7, rtol=0.01, atol=0.01)
 
 
@@ -109,6 +111,21 @@ def test_without_noise_the_ratio_stays_where_rounding_does_no_harm():
     X, y, _, held = tracks(3, noise=0)
     model = AutoIBRRegressor().fit(X[~held], y[~held])
     assert np.mean((model.predict(X[held]) - y[held]) ** 2) < 0.01 * y.var()
+
+
+def test_a_family_with_an_offset_is_the_same_on_dask():
+    X, _, truth, _ = tracks(6, 140)
+    rng = np.random.default_rng(0)
+    data = X.assign(people=rng.uniform(5, 20, len(X)))
+    data["y"] = rng.gamma(50, data["people"] * np.exp(truth) / 50)
+    formula = "y ~ s(a, b, c) + offset(np.log(people))"
+    models = [
+        AutoIBRRegressor(formula=formula, family="gamma").fit(table)
+        for table in (data, dd.from_pandas(data, npartitions=3))
+    ]
+    assert all(map(patched, models))
+    assert_allclose(*(model.predict(data) for model in models), rtol=1e-3)
+    assert np.std(np.log(models[0].predict(data) / data["people"]) - truth) < 0.1
 
 
 def test_counts_gain_too_and_declared_groups_are_not_remembered():

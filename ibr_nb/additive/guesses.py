@@ -38,7 +38,7 @@ class Guess:
             last.binned_residuals[block],
         )
         self._change, self._move = new - old, new @ (left + gram @ curve) - curve
-        self.rss: float = last.rss + self._move @ (gram @ self._move - 2 * left)
+        self.rss: float = last.rss + float(self._move @ (gram @ self._move - 2 * left))
         self.edf: float = last.edf + np.vdot(self._change, gram)
 
     @cached_property

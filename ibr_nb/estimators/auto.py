@@ -137,9 +137,9 @@ class AutoIBRRegressor(SmoothRegressor):
         skew; "plain" is `IBRRegressor()`'s pilot. With another family, a richer
         formula, only or many levels, or all six pilots on over 1,000 rows, they are
         weighed against "terms" (a curve for each column, shrunk levels, screened pairs
-        and single values) and "joint" (those with one rough kernel). A formula's terms
-        are then fitted as they are, but for one plain `s()`, whose columns are chosen
-        for.
+        and single values) and "joint" (those with one rough kernel, in patches). A
+        formula's terms are then fitted as they are, but for one plain `s()`, whose
+        columns are chosen for.
     formula : str, optional
         Such as "y ~ z + s(x1, x2)". All methods then take the raw table.
     time : column name or position, or False, optional

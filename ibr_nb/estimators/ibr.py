@@ -87,10 +87,9 @@ class IBRRegressor(SmoothRegressor):
         beyond floating point. It also closes wide gaps in a column, so that a far value
         does no harm. A pilot's own `bandwidth` or `penalty` overrides df.
     criterion : str, callable or list, default "auto"
-        "auto" is GCV, unless the errors are dependent or unequal, or GCV runs to its
-        bound. Or "gcv", "aic", "aicc", "bic", "gmdl", "cv", or a function
-        as in `criterion_value`. Of a list, the first decides unless `aggregate`
-        is set.
+        "auto" is GCV, unless the errors are dependent, unequal or heavy-tailed, or GCV
+        runs to its bound. Or "gcv", "aic", "aicc", "bic", "gmdl", "cv", or a function
+        as in `criterion_value`. Of a list, the first decides unless `aggregate` is set.
     n_iter : int, optional
         A fixed k; 1 is the pilot itself.
     formula : str, optional

@@ -9,7 +9,7 @@ __all__ = ['PATCH', 'Solved', 'PatchedFit', 'places', 'Trial', 'Patching']
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import blas
@@ -95,6 +95,11 @@ PATCH = 512  # the most distinct rows in one
 _RATIOS = np.r_[0, 2.0 ** np.arange(-2, 15)]
 
 
+def _sums(place: Index, values: Array) -> Array:
+    """Those of the rows' `values` at each distinct row."""
+    return np.asarray(np.bincount(place, values), float)
+
+
 class Trial(NamedTuple):
     """One patch's `rows`, their working response `z`, and its modes at a ratio of 1."""
 
@@ -143,10 +148,8 @@ class Patching:
         own, place = self.rows.take(inside), self._place[inside] - rows.start
         eta = own.y if isinstance(fit.family, Gaussian) else fit.left_out(own)
         W, residual = fit.family.working(own.y, eta, own.w)
-        K, total = (
-            self._blank.kernel(rows, self._blank.points[rows]),
-            np.bincount(place, W),
-        )
+        K = self._blank.kernel(rows, self._blank.points[rows])
+        total = _sums(place, W)
         eigenvalues, modes = Patch(K, total).modes()
         return Trial(
             own, W, eta + residual, eigenvalues, (modes / total[:, None])[place]
@@ -188,10 +191,10 @@ class Patching:
         """Linearise about `eta` at the distinct rows, and solve."""
         fit, place, link = self.fit, self._place, self.fit.link
         W, residual = fit.family.working(self.rows.y, eta[place], self.rows.w)
-        patches = replace(patches, weights=np.bincount(place, W))
-        mean = np.bincount(place, W * residual) / patches.weights
+        patches = replace(patches, weights=_sums(place, W))
+        mean = _sums(place, W * residual) / patches.weights
         z = eta - link.fixed(patches.values) + mean
-        moments = self._moments(patches, z, W @ (residual - mean[place]) ** 2)
+        moments = self._moments(patches, z, float(W @ (residual - mean[place]) ** 2))
         scale = fit.scale if fit.known_scale else None
         solution = learn_sizes(
             Solution(moments, fit.prior, theta), scale, self.unit, steps
@@ -233,7 +236,7 @@ class Patching:
         )
         link = Link(pilot, fit.link.centre, np.insert(solution.refined, at, 1, axis=0))
         whole = np.insert(scale**0.5 * np.hstack([root, doubt]), at, 0, axis=0)
-        changes = dict(
+        changes: dict[str, Any] = dict(
             posterior=PatchedPosterior(link, whole, csr_array((0, 0)), scale),
             rank=len(root),
             precision=solution.precision,

@@ -130,7 +130,7 @@ class PatchedPosterior(Posterior):
         for seen in self._seen(values):
             features[seen.own] += seen.share[:, None] * seen.features
             direct = seen.share * seen.patch.solve(seen.kernel)
-            weights[np.ix_(seen.rows, seen.own)] += direct
+            weights[seen.rows.start : seen.rows.stop, seen.own] += direct
         root = self.root[:, :rank]
         through = dot(root, dot(features, root).T) / self.scale
         for rows in every_patch(patches.cuts):

@@ -111,7 +111,7 @@ class Joint(Basis):
         kernel, theta = embedding.kernel(), np.r_[0, scales]
 
         def tilted(A: Array, B: Array) -> Array:
-            """Else all rows would tie for the first place, and rounding would decide."""
+            """Else all rows would tie for first place, and rounding would decide."""
             return kernel.kernel(theta, A, B) * (1 + 1e-7 * (A[:, :1] + B[:, 0]))
 
         marks = choose_landmarks(embedding(pool), tilted, rank)
