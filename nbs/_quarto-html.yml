@@ -126,6 +126,7 @@ website:
           - smoothers/learned.ipynb
           - fitting/evidence.ipynb
           - fitting/stack.ipynb
+          - estimators/stacked.ipynb
           - plots/auto.ipynb
           - fitting/choosing.ipynb
           - fitting/screening.ipynb
