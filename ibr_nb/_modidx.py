@@ -2612,6 +2612,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                     'ibr_nb/smoothers/patches.py'),
                                           'ibr_nb.smoothers.patches.Patch.solve': ( 'smoothers/patches.html#patch.solve',
                                                                                     'ibr_nb/smoothers/patches.py'),
+                                          'ibr_nb.smoothers.patches.Patch.spread': ( 'smoothers/patches.html#patch.spread',
+                                                                                     'ibr_nb/smoothers/patches.py'),
                                           'ibr_nb.smoothers.patches.Patch.whiten': ( 'smoothers/patches.html#patch.whiten',
                                                                                      'ibr_nb/smoothers/patches.py'),
                                           'ibr_nb.smoothers.patches.Patches': ( 'smoothers/patches.html#patches',

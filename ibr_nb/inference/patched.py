@@ -111,10 +111,8 @@ class PatchedPosterior(Posterior):
             A = csr_array(columns[:, seen.own] * seen.share)
             touched = np.unique(A.tocoo().row)
             features[touched] += A[touched] @ seen.features
-            eigenvalues, modes = seen.patch.modes()
-            root = modes * np.sqrt(self.scale / (eigenvalues * (1 + eigenvalues)))
-            spread = csr_array(dot(A[touched] @ seen.kernel.T, root))
-            placed = eye_array(A.shape[0], format="csc")[:, touched] @ spread
+            own = self.scale**0.5 * seen.patch.spread((A[touched] @ seen.kernel.T).T).T
+            placed = eye_array(A.shape[0], format="csr")[:, touched] @ csr_array(own)
             local[seen.rows] = local.get(seen.rows, 0) + placed
         spread = Features(dot(features, self.root), hstack([*local.values()], "csr"))
         return Estimates(plain.values, spread)

@@ -96,6 +96,15 @@ class Patch:
         """The inverse of Sigma times the matrix `V`."""
         return self._root * lapack.dpotrs(self._lower, self._root * V, lower=1)[0]
 
+    def spread(self, kernel: Array) -> Array:
+        """S, for which S'S is `kernel' (K + K W K)^-1 kernel`."""
+        square = blas.dsyrk(1.0, self._scaled.T, 1.0, self._scaled.T, lower=1)
+        square[np.diag_indices(len(square))] += (
+            1e-13 * square.trace()
+        )  # K may be singular
+        lower = checked(lapack.dpotrf(square, lower=1, overwrite_a=1), "factor a patch")
+        return blas.dtrsm(1.0, lower, self._root * kernel, lower=1)
+
     def modes(self) -> tuple[Array, Array]:
         """The eigenvalues of D K D, and D times its eigenvectors."""
         values, vectors = eigh(self._scaled, driver="evd")
