@@ -2606,6 +2606,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                           'ibr_nb.smoothers.patches.Patch': ('smoothers/patches.html#patch', 'ibr_nb/smoothers/patches.py'),
                                           'ibr_nb.smoothers.patches.Patch.__init__': ( 'smoothers/patches.html#patch.__init__',
                                                                                        'ibr_nb/smoothers/patches.py'),
+                                          'ibr_nb.smoothers.patches.Patch.__len__': ( 'smoothers/patches.html#patch.__len__',
+                                                                                      'ibr_nb/smoothers/patches.py'),
                                           'ibr_nb.smoothers.patches.Patch._lower': ( 'smoothers/patches.html#patch._lower',
                                                                                      'ibr_nb/smoothers/patches.py'),
                                           'ibr_nb.smoothers.patches.Patch.modes': ( 'smoothers/patches.html#patch.modes',

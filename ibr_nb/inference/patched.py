@@ -9,9 +9,11 @@ __all__ = ['dense_features', 'Seen', 'unexplained_by', 'PatchedPosterior']
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import qr
 from scipy.sparse import csc_array, csr_array, eye_array, hstack
 
 from .bands import Estimates
@@ -106,16 +108,20 @@ class PatchedPosterior(Posterior):
         if self.relative:
             columns = csc_array(columns * np.sqrt(self.relative(values)))
         features = np.zeros((weights.shape[0], len(self.root)))
-        local: dict[range, csr_array] = {}
-        for seen in self._seen(values):
-            A = csr_array(columns[:, seen.own] * seen.share)
-            touched = np.unique(A.tocoo().row)
-            features[touched] += A[touched] @ seen.features
-            own = self.scale**0.5 * seen.patch.spread((A[touched] @ seen.kernel.T).T).T
-            placed = eye_array(A.shape[0], format="csr")[:, touched] @ csr_array(own)
-            local[seen.rows] = local.get(seen.rows, 0) + placed
-        spread = Features(dot(features, self.root), hstack([*local.values()], "csr"))
-        return Estimates(plain.values, spread)
+        local, select = [], eye_array(weights.shape[0], format="csc")
+        for patch, parts in groupby(self._seen(values), lambda seen: seen.patch):
+            kernel = csr_array((weights.shape[0], len(patch)))
+            for seen in parts:
+                A = csr_array(columns[:, seen.own] * seen.share)
+                touched = np.flatnonzero(np.diff(A.indptr))
+                features[touched] += A[touched] @ seen.features
+                kernel += select[:, touched] @ csr_array(A[touched] @ seen.kernel.T)
+            if len(touched := np.flatnonzero(np.diff(kernel.indptr))):
+                # Few rows need few columns: R has the same R'R.
+                R = qr(patch.spread(kernel[touched].toarray().T), mode="economic")[1]
+                local.append(select[:, touched] @ csr_array(self.scale**0.5 * R.T))
+        sparse = hstack([select[:, :0], *local], "csr")
+        return Estimates(plain.values, Features(dot(features, self.root), sparse))
 
     def weights(self, values: Array, rank: int) -> Array:
         """Those of the distinct training rows in the fit at each of these rows.

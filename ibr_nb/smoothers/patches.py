@@ -83,6 +83,9 @@ class Patch:
         self._root = np.sqrt(weights)[:, None]
         self._scaled = self._root * K * self._root.T
 
+    def __len__(self) -> int:
+        return len(self._scaled)
+
     @cached_property
     def _lower(self) -> Array:
         whole = self._scaled + np.eye(len(self._scaled))
