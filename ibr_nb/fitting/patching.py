@@ -93,6 +93,7 @@ def places(distinct: Array, values: Array) -> Index:
 # %% ../../nbs/fitting/patching.ipynb #d8f017b4
 PATCH = 512  # the most distinct rows in one
 _RATIOS = np.r_[0, 2.0 ** np.arange(-2, 15)]
+_SLIGHT = 1.005  # a ratio of errors that is not worth having
 
 
 def _sums(place: Index, values: Array) -> Array:
@@ -160,10 +161,18 @@ class Patching:
         every = every_patch(self._blank.cuts)
         return [self._trial(rows) for rows in every[:: len(every) // 10 + 1]]
 
-    def ratio(self, base: Callable[[Block], Array]) -> float:
-        """That of signal to noise in what the eta `base` leaves; 0 if it is slight."""
-        errors = sum(trial.errors(base(trial.rows)) for trial in self._trials)
-        return float(_RATIOS[np.argmax(errors <= 1.005 * np.min(errors))])
+    def _errors(self, base: Callable[[Block], Array]) -> Array:
+        """At each ratio, the trials' squared errors in what the eta `base` leaves."""
+        return np.sum([t.errors(base(t.rows)) for t in self._trials], axis=0)
+
+    @cached_property
+    def _own_errors(self) -> Array:
+        return self._errors(self._terms)
+
+    def beats(self, rival: SumFit) -> bool:
+        """Whether the trials, beside the terms or beside a `rival`, improve on it."""
+        errors = self._errors(rival.left_out)
+        return bool(_SLIGHT * min(errors.min(), self._own_errors.min()) < errors[0])
 
     def _terms(self, rows: Block) -> Array:
         """eta without the joint kernel."""
@@ -250,7 +259,8 @@ class Patching:
 
     def run(self) -> SumFit:
         """The fit with patches; or without, if they would not help."""
-        if not (ratio := self.ratio(self._terms)):
+        enough = self._own_errors <= _SLIGHT * self._own_errors.min()
+        if not (ratio := float(_RATIOS[enough.argmax()])):
             return self.fit
         fit, patches = self.fit, replace(self._blank, ratio=ratio)
         solved = self._step(patches, fit.link(patches.values), fit.theta, 50)

@@ -169,10 +169,11 @@ class Contest:
         if joint.cramped and self.patches and survey.n <= 10**6 and size <= 4096:
             coarse = chooser.finish(joint.coarse)
             patching = Patching(coarse, survey.rows.gather(), joint.coarse.unit)
-            idle = any(
-                not patching.ratio(rival.left_out) for rival in [coarse, *rivals]
+            return (
+                patching.run()
+                if all(map(patching.beats, [coarse, *rivals]))
+                else coarse
             )
-            return coarse if idle else patching.run()
         if joint.cramped and rivals:
             coarse = chooser.finish(joint.coarse)
             errors = pd.DataFrame(dict(enumerate(map(judge, [coarse, *rivals]))))
