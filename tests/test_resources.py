@@ -3,6 +3,7 @@
 import _thread
 import gc
 import io
+import signal
 import sys
 import threading
 import time
@@ -217,17 +218,20 @@ def test_a_failure_in_lapack_is_reported(monkeypatch, routine):
 
 
 def test_ctrl_c_is_answered_while_a_factorisation_still_runs():
-    A, before = np.random.default_rng(0).random((3000, 3000)), threading.active_count()
+    A, workers = np.random.default_rng(0).random((3000, 3000)), []
 
     def interrupt():
-        while threading.active_count() < before + 2:
-            time.sleep(0.001)
-        time.sleep(0.05)
+        while not workers:
+            time.sleep(0.02)
+            workers.extend(t for t in threading.enumerate() if t.name == "LAPACK")
         _thread.interrupt_main()
 
-    (helper := threading.Thread(target=interrupt)).start()
-    with one_thread(), pytest.raises(KeyboardInterrupt):
-        tridiagonalise(A)
-    helper.join()
-    (worker,) = [t for t in threading.enumerate() if t.name.endswith("(run)")]
-    worker.join()
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # may be ignored
+    threading.Thread(target=interrupt, daemon=True).start()
+    with one_thread():
+        with pytest.raises(KeyboardInterrupt):
+            tridiagonalise(A)
+        assert workers[0] in threading.enumerate()
+        while workers[0] in threading.enumerate():
+            time.sleep(0.02)
+    signal.signal(signal.SIGINT, before)

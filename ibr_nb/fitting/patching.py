@@ -102,9 +102,13 @@ def _sums(place: Index, values: Array) -> Array:
 
 
 class Trial(NamedTuple):
-    """One patch's `rows`, their working response `z`, and its modes at a ratio of 1."""
+    """One patch's `rows`, their working response `z`, and its modes at a ratio of 1.
+
+    The modes are at the distinct rows, among which each row has a `place`.
+    """
 
     rows: Block
+    place: Index
     W: Array
     z: Array
     eigenvalues: Array
@@ -112,10 +116,11 @@ class Trial(NamedTuple):
 
     def errors(self, base: Array) -> Array:
         """At each ratio, the sum of squared left-out errors in fitting `z - base`."""
-        _, W, z, eigenvalues, modes = self
+        _, place, W, z, eigenvalues, modes = self
         kept = 1 - 1 / (1 + np.outer(eigenvalues, _RATIOS))
-        fitted = dot(modes, kept * (W * (z - base) @ modes)[:, None])
-        leverages = W[:, None] * dot(modes * modes, kept)
+        coordinates = _sums(place, W * (z - base)) @ modes
+        fitted = dot(modes, kept * coordinates[:, None])[place]
+        leverages = W[:, None] * dot(modes * modes, kept)[place]
         return W @ (((z - base)[:, None] - fitted) / (1 - leverages)) ** 2
 
 
@@ -152,9 +157,7 @@ class Patching:
         K = self._blank.kernel(rows, self._blank.points[rows])
         total = _sums(place, W)
         eigenvalues, modes = Patch(K, total).modes()
-        return Trial(
-            own, W, eta + residual, eigenvalues, (modes / total[:, None])[place]
-        )
+        return Trial(own, place, W, eta + residual, eigenvalues, modes / total[:, None])
 
     @cached_property
     def _trials(self) -> list[Trial]:

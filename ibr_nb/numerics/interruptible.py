@@ -44,7 +44,7 @@ def _call(name: str, n: int, *arguments: bytes | int | np.ndarray) -> int:
     if n < 1000:  # it takes a twentieth of a second
         run()
     else:
-        (thread := Thread(target=run, daemon=True)).start()
+        (thread := Thread(target=run, name="LAPACK", daemon=True)).start()
         while thread.is_alive():
             thread.join(0.2)
     return info.value
