@@ -53,10 +53,6 @@ WHOLE = {
     "DAAG/nassCDS": Task("dead", "binomial", "injSeverity caseid weight"),
     "AER/NMES1988": Task("visits", "poisson"),
     "Ecdat/DoctorContacts": Task("mdu", "poisson"),
-}
-DEVELOPMENT = CUT | WHOLE
-# These were listed before any was fitted.
-HELD_OUT = {
     "openintro/nycflights": Task("air_time", dropped="tailnum arr_time arr_delay"),
     "modeldata/check_times": Task("check_time", dropped="package"),
     "modeldata/stackoverflow": Task("Salary"),
@@ -73,6 +69,28 @@ HELD_OUT = {
     "DAAG/spam7": Task("yesno", "binomial"),
     "Ecdat/VietNamI": Task("pharvis", "poisson"),
     "wooldridge/crime1": Task("narr86", "poisson", "nfarr86 nparr86"),
+}
+DEVELOPMENT = CUT | WHOLE
+# These were listed before any was fitted.
+HELD_OUT = {
+    "carData/GSSvocab": Task("vocab"),
+    "causaldata/cps_mixtape": Task("re78", dropped="data_id"),
+    "Ecdat/HI": Task("whrswk", dropped="wght"),
+    "Ecdat/MedExp": Task("med"),
+    "mlmRev/star": Task("math", dropped="id tch"),
+    "mosaicData/Weather": Task(
+        "avg_humidity", dropped="date precip high_humidity low_humidity"
+    ),
+    "ratdat/surveys": Task("weight", dropped="record_id"),
+    "wooldridge/gpa2": Task("colgpa"),
+    "wooldridge/school93_98": Task("math4", dropped="distid schid"),
+    "AER/SmokeBan": Task("smoker", "binomial"),
+    "Ecdat/Benefits": Task("ui", "binomial"),
+    "openintro/resume": Task("received_callback", "binomial", "job_ad_id"),
+    "wooldridge/charity": Task("respond", "binomial", "gift"),
+    "AER/GSS7402": Task("kids", "poisson", "agefirstbirth"),
+    "plyr/baseball": Task("hr", "poisson", "id"),
+    "wooldridge/fertil2": Task("children", "poisson", "ceb agefbrth"),
 }
 
 

@@ -19,14 +19,14 @@ from ..data.terms import Design
 from .assembly import Assembly
 from .evidence import compact_blocks, learn, learn_in_blocks
 from .families import Family
-from .refinement import fit_terms
+from .refinement import fit_terms, saving
 from .reweighting import State
 from .screening import Screen, main_effect
 from .stopping import Rule
 from .sum_engine import SumFit, finish_sum
 from .sum_filter import Iteration
 from ..inference.dependence import Dependence
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, Index
 from ..smoothers.joint import Embedding, Joint
 from ..smoothers.learned import LearnedPilot
 from ..smoothers.power_law import PowerLaw
@@ -44,15 +44,21 @@ def evened(residuals: Array, W: Array, eta: Array, free: bool) -> Array:
     return 3 * np.arcsinh(pearson / 3) / np.sqrt(W)
 
 
-class Joined(NamedTuple):
-    """A `coarse` fit with a joint kernel, and the share that the kernel `explained`.
+def _idle(state: State, places: Index) -> bool:
+    """Whether some coefficients save less than their term's size costs."""
+    assert state.solution
+    return saving(state.solution.edf[places]) < 2
 
-    `sharp` are the terms that its residuals ask for, and `cramped` says that it needs
+
+class Joined(NamedTuple):
+    """A `coarse` fit with a joint kernel.
+
+    All its interactions save the share `saved` of the noise. `sharp` are the terms that its residuals ask for, and `cramped` says that it needs
     more landmarks. `fine` makes the fit with both.
     """
 
     coarse: State
-    explained: float
+    saved: float
     sharp: list[Term]
     cramped: bool
     fine: Callable[[], State]
@@ -87,14 +93,13 @@ class Chooser:
 
     def kept(self, state: State) -> list[Term]:
         """The added terms of a fit at their present ranks, but for idle pairs."""
-        assert state.solution
         pilot, first = state.link.pilot, len(self.given.terms)
         return [
             replace(term, grow=None)
             for term, places in zip(
                 pilot.terms[first:], pilot.places[first:], strict=True
             )
-            if len(term.columns) == 1 or state.solution.edf[places].sum() > 0.5
+            if len(term.columns) == 1 or not _idle(state, places)
         ]
 
     @cached_property
@@ -218,4 +223,7 @@ class Chooser:
                 return self.adding(sharp, state)
             return self.fit([*self.kept(self.pairs), kernel(most), *sharp], state)
 
-        return Joined(state, explained, sharp, cramped, fine)
+        alone = len(self.mains.link.pilot.terms)
+        together = np.hstack([p.ravel() for p in state.link.pilot.places[alone:]])
+        saved = saving(state.solution.edf[together]) / survey.n
+        return Joined(state, saved, sharp, cramped, fine)

@@ -54,6 +54,13 @@ class Ripples(Basis):
         """`count` of them, over the rows of `pool`."""
         return cls(curve, cls(curve, np.zeros(count))(pool).mean(axis=0))
 
+    def for_rows(self, rows: float) -> Self:
+        """Only as many as so many rows can carry."""
+        count = max(int(rows ** (1 / 3)), 1)
+        return (
+            replace(self, means=self.means[:count]) if count < len(self.means) else self
+        )
+
     def __call__(self, values: Array) -> Array:
         assert isinstance(self.curve.shapes, Waves)
         P = self.curve.domain.far(self.curve.points(values))
@@ -211,7 +218,10 @@ class Screen:
             return Term(name, "s", Pair(sides[a], sides[b]), decay=decay)
         if a in sides or b in sides:
             side, category = (sides[a], b) if a in sides else (sides[b], a)
-            return Term(name, "s", side, self.assembly.levels((category,)), decay=decay)
+            levels = self.assembly.levels((category,))
+            if isinstance(side, Ripples):
+                side = side.for_rows(self.assembly.survey.n / len(levels))
+            return Term(name, "s", side, levels, decay=decay)
         return self._cells((a, b))
 
     def pairs(self, pilot: Sum, scores: Array) -> list[Term]:

@@ -270,7 +270,9 @@ def finish_sum(
     )
 
     def iterate(fit: Solution, scale: float) -> tuple[Stop, Filtered]:
-        spectrum = SumSpectrum(fit, iterated)
+        # One pass of a learned pilot is the solution itself, which needs no modes.
+        once = plan.learned and plan.rule.n_iter == 1
+        spectrum = SumSpectrum(fit, iterated & (not once))
         stop, filters = plan(spectrum, scale, sample, int(lines))
         return stop, spectrum.filtered(filters)
 

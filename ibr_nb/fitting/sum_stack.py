@@ -21,7 +21,7 @@ from ..data.rows import Block
 from .choosing import Chooser, Joined
 from .evidence import Learned, learn
 from .patching import Patching
-from .stack import learn_pilots, stack_weights
+from .stack import learn_pilots, stack_weights, tails
 from .sum_engine import SumFit
 from ..numerics.arrays import Array
 from ..numerics.jobs import run_all
@@ -132,9 +132,10 @@ class Contest:
         heat = self._learn(terms, min(450, self.subsample), [*self.names, "rough"])
         if not heat:
             return {}
-        top = max(one.evidence for one in heat.values())
-        bar = max(heat["rough"].evidence + CLEARLY, top - 2 * CLEARLY)
         best = sorted(heat, key=lambda name: -heat[name].evidence)[:2]
+        top = heat[best[0]]
+        lead = CLEARLY * tails(top.errors) ** 0.5
+        bar = max(heat["rough"].evidence + lead, top.evidence - 2 * CLEARLY)
         best = [name for name in best if heat[name].evidence > bar]
         rows = self._working(terms, min(self.subsample, 1200))[0] if best else None
         return {name: learn(heat[name].pilot, rows) for name in best if rows}
@@ -192,7 +193,7 @@ class Contest:
             learned = self._learn(terms, n, self.names)
             if learned and "plain" in self.names:
                 pilots["plain"] = self._pilot(None)
-        elif joint and joint.explained > 0.01 and not terms.correlation:
+        elif joint and joint.saved > 0.01 and not terms.correlation:
             learned = self._finalists(terms)
             pilots = {name: self._pilot(one) for name, one in learned.items()}
         fits = {"terms": terms}
