@@ -10,6 +10,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from datetime import date, time, timedelta, tzinfo
 
 import numpy as np
@@ -44,7 +45,7 @@ class Column:
 
     def read(self, cells: pd.Series, gaps: bool = False) -> Array:
         """The cells as finite floats, or NaN if `gaps`; else a `ValueError`."""
-        empty = cells.dtype.kind not in "biuf" and cells.isna().all()
+        empty = cells.dtype.kind not in "biuf" and pd.isna(cells.array).all()
         values = np.full(len(cells), np.nan) if empty else self._convert(cells)
         if (bad := np.isinf(values) if gaps else ~np.isfinite(values)).any():
             first = int(bad.argmax())
@@ -166,10 +167,18 @@ class Categories(Column):
     levels: tuple[Hashable, ...]
     shares: tuple[float, ...]
 
+    @cached_property
+    def _codes(self) -> dict[Hashable, int]:
+        return {level: j for j, level in enumerate(self.levels)}
+
     def _convert(self, cells: pd.Series) -> Array:
-        codes, found = pd.factorize(cells)
-        known = {level: j for j, level in enumerate(self.levels)}
-        return np.array([*(known.get(level, -1) for level in found), np.nan])[codes]
+        own = cells.array
+        if isinstance(own, pd.Categorical):
+            places, found = own.codes, own.categories
+        else:
+            places, found = pd.factorize(own)
+        codes = [self._codes.get(level, -1) for level in found.tolist()]
+        return np.array([*codes, np.nan])[places]
 
     def restore(self, values: Array) -> pd.Series:
         return pd.Series(pd.Categorical.from_codes(values.astype(int), self.levels))

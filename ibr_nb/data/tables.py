@@ -101,7 +101,7 @@ def _cells(table: pd.DataFrame | Array) -> list[pd.Series]:
     """The columns, with Arrow's dictionaries as pandas categories."""
     return [
         cells.astype(object).astype("category")
-        if str(cells.dtype).startswith("dictionary")
+        if isinstance(cells.dtype, pd.ArrowDtype) and "dictionary" in cells.dtype.name
         else cells
         for _, cells in pd.DataFrame(table, copy=False).items()
     ]

@@ -84,7 +84,7 @@ class Domain:
 
     def anchors(self, P: Array) -> Anchors:
         """Where the formula is evaluated, for predictions at `P`."""
-        near, steps = P.clip(*self.inner), np.zeros((len(P), 1))
+        near, steps = P.clip(self.inner[0], self.inner[1]), np.zeros((len(P), 1))
         if (near == P).all():
             return Anchors(P, P, steps, np.empty(0, dtype=np.intp))
         d, far = self.d, self.far(P)
@@ -99,7 +99,7 @@ class Domain:
 
     def far(self, P: Array) -> Array:
         """The points at which the straight continuation ends."""
-        return np.clip(P, *self.outer)
+        return np.minimum(np.maximum(P, self.outer[0]), self.outer[1])
 
     def blend(
         self, at: Anchors, formula: Array, trust: Array | None, linear: Array

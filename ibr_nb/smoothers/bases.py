@@ -90,11 +90,11 @@ class Waves(Frequencies):
     def __call__(self, P: Array) -> Array:
         u = self.place(P)
         shapes = np.empty((self.rank, len(u)))
-        shapes[1], shapes[2] = 1, np.cos(np.pi * u)
+        # cos((j + 1) t) = 2 cos(t) cos(j t) - cos((j - 1) t) pays only on many rows.
+        direct = self.rank if len(u) < 100 else 3
+        shapes[1:direct] = np.cos(np.arange(direct - 1)[:, None] * (np.pi * u))
         twice = 2 * shapes[2]
-        for j in range(
-            3, self.rank
-        ):  # cos((j + 1) t) = 2 cos(t) cos(j t) - cos((j - 1) t)
+        for j in range(direct, self.rank):
             np.multiply(twice, shapes[j - 1], out=shapes[j])
             shapes[j] -= shapes[j - 2]
         shapes[0], shapes[1] = np.pi**2 / 8**0.5 * (u - 0.5) ** 2, 2 * u

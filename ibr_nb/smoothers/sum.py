@@ -95,7 +95,7 @@ class Sum:
                 continue
             if term.levels:
                 entries.append(term.basis.among(values, known))
-                where.append(places[term.levels(values)] - self.dense)
+                where.append(places[term.levels.among(values, known)] - self.dense)
             elif places.size:
                 dense[places[0, 0] : places[0, -1] + 1] = term.basis.among(
                     values, known
@@ -124,12 +124,12 @@ class Sum:
                 continue
             if term.levels:
                 features = term.basis.among(values, known)
-                for column, own in zip(
-                    features.T, places[term.levels(values)].T, strict=True
-                ):
-                    total += column[:, None] * B[own]
-            else:
-                total += term.basis.times(values, known, B[places[0]])
+                own = places[term.levels.among(values, known)]
+                for j in range(own.shape[1]):
+                    total += features[:, j, None] * B[own[:, j]]
+            elif places.size:
+                own = slice(first := places[0, 0], first + places.size)
+                total += term.basis.times(values, known, B[own])
         return total
 
     def times(

@@ -197,10 +197,13 @@ class Smooth(Basis):
         return at.average(shapes)
 
     def __call__(self, values: Array) -> Array:
-        P, ones = self.points(values), np.ones((int(self.whole), len(values)))
+        P, first = self.points(values), int(self.whole)
         line = self.shapes.line(self.domain.far(P)).T
-        flat = np.vstack([line, *self.coordinates.ramps(values)]) - self.centre[:, None]
-        return np.vstack([ones, flat, self.curved(P).T]).T
+        ramps = [ramp[None] for ramp in self.coordinates.ramps(values)]
+        parts = np.ones((first, len(P))), line, *ramps, self.curved(P).T
+        features = np.concatenate(parts)
+        features[first : first + len(self.centre)] -= self.centre[:, None]
+        return features.T
 
     @cached_property
     def columns(self) -> tuple[int, ...]:
@@ -213,7 +216,7 @@ class Smooth(Basis):
 
 
 def _with_ones(A: Array) -> Array:
-    return np.vstack([np.ones(len(A)), A.T]).T
+    return np.concatenate([np.ones((1, len(A))), A.T]).T
 
 
 def smooth_basis(
@@ -273,9 +276,23 @@ class Levels:
 
     def __call__(self, values: Array) -> Index:
         """Each row's level."""
+        if self._counts_up:  # as a category's codes do
+            x = values[:, self.columns[0]]
+            place = x.clip(0, len(self.keys) - 1).astype(np.intp)
+            return np.where(place == x, place, len(self.keys))
         (known, order), own = self._sorted, _hashes(self._snapped(values))
         place = np.searchsorted(known, own).clip(max=len(known) - 1)
         return np.where(known[place] == own, order[place], len(known))
+
+    @cached_property
+    def _counts_up(self) -> bool:
+        return np.array_equal(self.keys, np.arange(len(self.keys))[:, None])
+
+    def among(self, values: Array, known: Known) -> Array:
+        """The same, found only once for all the terms that share them."""
+        if id(self) not in known:
+            known[id(self)] = self(values)
+        return known[id(self)]
 
     @cached_property
     def _sorted(self) -> tuple[np.ndarray, Index]:
