@@ -65,6 +65,17 @@ class Expanded:
         visit = partial(_expanded, self.pilot, function)
         return self.rows.fold(visit, combine, self._width)
 
+    def fold_working(
+        self,
+        at: "Linearisation",
+        function: Callable[[Block, "Working"], Result],
+        combine: Callable[[Result, Result], Result],
+    ) -> Result:
+        """The same for a function of the working response, which needs only eta."""
+        if self._kept:
+            return reduce(combine, (function(b, at(b, F)) for b, F in self._kept))
+        return self.rows.fold(lambda b: function(b, at(b)), combine, self._width)
+
 # %% ../../nbs/fitting/passes.ipynb #2ce2a127
 class Working(NamedTuple):
     """Each row's `eta`, information `W`, and working `residual`."""
@@ -90,11 +101,11 @@ class Linearisation:
     family: Family
     link: Link
 
-    def __call__(self, block: Block, features: Features) -> Working:
+    def __call__(self, block: Block, features: Features | None = None) -> Working:
         link = self.link
         if not link.beta.size:
             eta = self.family.start(block.y, block.w) if len(block.y) else block.y
-        elif link.pilot is self.pilot:
+        elif features and link.pilot is self.pilot:
             eta = link.fixed(block.X) + features.times(link.beta)[:, 0]
         else:
             eta = link(block.X)

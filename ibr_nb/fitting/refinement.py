@@ -14,12 +14,11 @@ from scipy.fft import dct
 
 from ..data.rows import Block, add
 from .families import Family
-from .passes import Expanded, Linearisation
+from .passes import Expanded, Linearisation, Working
 from .reweighting import Reweighting, State, carried_over, first_state
 from .survey import Survey
 from ..inference.dependence import Dependence
 from ..numerics.arrays import Array
-from ..numerics.blocks import Features
 from ..smoothers.bases import Frequencies
 from ..smoothers.sum import Sum
 from ..smoothers.term import Term
@@ -44,11 +43,9 @@ def is_cramped(edf: Array, least: float = 0) -> bool:
     return bool(saving(edf[3 * len(edf) // 4 :]) > max(0.005 * (1 + edf.sum()), least))
 
 
-def _binned(
-    at: Linearisation, terms: list[Term], block: Block, features: Features
-) -> Array:
+def _binned(terms: list[Term], block: Block, working: Working) -> Array:
     """For each term, the sums of the scores and their squares in cells along it."""
-    working, sums = at(block, features), np.zeros((len(terms), 2, 2 * MOST_RANK))
+    sums = np.zeros((len(terms), 2, 2 * MOST_RANK))
     for own, term in zip(sums, terms, strict=True):
         smooth, score = term.smooth, working.W * working.residual
         assert smooth and isinstance(smooth.shapes, Frequencies)
@@ -99,7 +96,9 @@ def wanted_ranks(rows: Expanded, state: State) -> dict[int, tuple[int, int]]:
         Linearisation(pilot, state.family, state.link),
         [pilot.terms[t] for t in curves],
     )
-    sums = rows.fold(partial(_binned, at, terms), add) if curves else np.empty(0)
+    sums = (
+        rows.fold_working(at, partial(_binned, terms), add) if curves else np.empty(0)
+    )
     for (t, unseen), own in zip(curves.items(), sums, strict=True):
         if wave := hidden_wave(
             own, *unseen, state.correlation is not None, pilot.terms[t].bar

@@ -11,9 +11,9 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import blas
+from scipy.linalg import blas, eigh, qr
 
-from ..data.rows import Block, Rows, add
+from ..data.rows import Block, Rows, add, fair_share
 from ..data.sample import Sample
 from .linear import DenseFit
 from ..numerics.arrays import Array, row_slices
@@ -34,7 +34,7 @@ class SpectralFit(DenseFit):
     def __init__(self, spectrum: Spectrum, f: Array, k: int, sample: Sample) -> None:
         self.expansion, self._f, self._rows = spectrum.expansion, f, sample.rows
         self.d, self.n_linear = sample.d, sample.n_linear
-        self._orthogonal = spectrum.orthogonal
+        self._orthogonal, self._key = spectrum.orthogonal, sample.key
         self._coefficients = spectrum.coefficients
         self._k, self._eigenvalues, self._exact = (
             k,
@@ -77,8 +77,21 @@ class SpectralFit(DenseFit):
 
     @cached_property
     def leverages(self) -> Array:
-        parts = (self._on_rows(block) for _, block in self._slices())
-        return np.concatenate([np.vecdot(B, B) * w for B, w in parts])
+        p, r = self.basis.shape
+        if p > 2 * r or len(self._inner) < 4 * p:
+            parts = (self.at(block.points) for _, block in self._slices())
+        else:  # a triangular root of B B' halves the work for each row
+            R = qr(np.pad(self.basis.T, [(0, max(p - r, 0)), (0, 0)]), mode="r")[0][:p]
+            parts = (
+                blas.dtrmm(1.0, R, self._features(block).T, overwrite_b=1).T
+                for _, block in self._slices()
+            )
+        return np.concatenate([np.vecdot(B, B) for B in parts]) * self._inner[:, 0]
+
+    def _features(self, block: Block) -> Array:
+        """The expansion's functions at some rows, and then Z."""
+        own = self.expansion.features(block.X, len(self.basis) - self.n_linear)
+        return np.hstack([own, block.Z]) if self.n_linear else own
 
     @cached_property
     def _inner(self) -> Array:
@@ -92,10 +105,9 @@ class SpectralFit(DenseFit):
         return np.vstack([values(b.X, b.Z, coefficients) for _, b in self._slices()])
 
     def project(self, Y: Array) -> Array:
-        p, total = len(self.basis) - self.n_linear, np.zeros(1)
+        total = np.zeros(1)
         for part, block in self._slices():
-            own, F = self._inner[part] * Y[part], self.expansion.features(block.X, p)
-            total = total + np.vstack([dot(F.T, own), dot(block.Z.T, own)])
+            total = total + dot(self._features(block).T, self._inner[part] * Y[part])
         return dot(self.basis.T, total)
 
     def adjoint(self, G: Array) -> Array:
@@ -109,13 +121,28 @@ class SpectralFit(DenseFit):
             return self._f
         p, r = self.basis.shape
         self._require(3 * r * r + 3 * 1024 * p)
-        rows = self._rows
-        if relative is not None:  # carry each row's variance in the place of its y
-            rows = replace(rows.gather(), y=relative)
+        if relative is None:
+            return self._covariance(self._rows, varying=False)
+        rows = replace(self._rows.gather(), y=relative)  # in the place of its y
+        if len(relative) < 200 * r or not self._orthogonal:
+            return self._covariance(rows, varying=True)
+        # A share of the rows shows how far the variances move each direction's own.
+        some, root = fair_share(rows, len(relative), 50 * r, self._key), self._f**0.5
+        plain, varied = (
+            self._covariance(some, varying) / np.outer(root, root)
+            for varying in (False, True)
+        )
+        values, axes = eigh(plain)
+        seen = values > 1e-6 * values[-1]
+        whiten = root[:, None] * dot(axes[:, seen] / values[seen] ** 0.5, axes.T[seen])
+        return np.diag(self._f) + dot(dot(whiten, varied - plain), whiten.T)
+
+    def _covariance(self, rows: Rows, varying: bool) -> Array:
+        """That due to these `rows`; if `varying`, their y are relative variances."""
 
         def covariance(block: Block) -> Array:
             B, w = self._on_rows(block)
-            B *= (w * np.sqrt((1 if relative is None else block.y) / block.w))[:, None]
+            B *= (w * np.sqrt((block.y if varying else 1) / block.w))[:, None]
             return blas.dsyrk(1.0, B, trans=1)
 
         upper = rows.fold(covariance, add, width=1024)

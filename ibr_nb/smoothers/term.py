@@ -9,7 +9,7 @@ __all__ = ['Known', 'Basis', 'Line', 'Indicator', 'Pair', 'Coordinates', 'Smooth
 # %% ../../nbs/smoothers/term.ipynb #3e4a2fa5
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -204,6 +204,15 @@ class Smooth(Basis):
         features = np.concatenate(parts)
         features[first : first + len(self.centre)] -= self.centre[:, None]
         return features.T
+
+    def times(self, values: Array, known: Known, B: Array) -> Array:
+        if not isinstance(self.shapes, Modes) or B.shape[1] >= len(values):
+            return super().times(values, known, B)
+        # If the modes are combined first, a row costs the rank, and not its square.
+        lines, modes = np.split(B, [self.whole + len(self.centre)])
+        shapes = replace(self.shapes, mix=dot(self.shapes.mix, modes))
+        combined = replace(self, shapes=shapes, fit=dot(self.fit, modes))(values)
+        return dot(combined[:, : len(lines)], lines) + combined[:, len(lines) :]
 
     @cached_property
     def columns(self) -> tuple[int, ...]:
