@@ -104,6 +104,7 @@ website:
           - additive/curves.ipynb
           - additive/local_curve.ipynb
           - additive/one_variable.ipynb
+          - additive/long_column.ipynb
           - plots/additive.ipynb
           - additive/interactions.ipynb
       - section: "Inside: sums of terms"

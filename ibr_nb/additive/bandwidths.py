@@ -170,7 +170,7 @@ def select_whitened(problem: AdditiveProblem) -> Array:
             problem, lambda fit: np.exp(rows.score(fit.scaled, fit.edf))
         )
         u = problem.fit(strict, draft=True).scaled
-        if (found := rows.correlation(rows.moments(u))).is_evident(u):
+        if found := rows.evident_in(u):
             return minimise_error(
                 problem, lambda fit: np.exp(found.gcv(fit.scaled, fit.edf))
             )

@@ -12,6 +12,7 @@ from itertools import combinations, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
 from ..numerics.arrays import Array, Index, row_slices
 from ..smoothers.local_polynomial import KERNEL_SD, neighbour_floor
@@ -84,9 +85,22 @@ class Cells(NamedTuple):
         return np.bincount(self.left, values, size) - right + np.roll(right, 1)
 
     def finer(self, size: int) -> Index:
-        """Each row's place when the `size` cells are cut into parts of about 4 rows."""
-        parts = max(len(self.left) // (4 * size), 2)
+        """Each row's place when the `size` cells are cut into parts of about 2 rows."""
+        parts = len(self.left) / (2 * size)
         return ((self.left + self.share) * parts).astype(np.intp)
+
+    def matrix(self, size: int) -> sparse.csr_array:
+        """B, for `size` nodes."""
+        left, share = self
+        entries = np.c_[1 - share, share].ravel(), np.c_[left, left + 1].ravel()
+        starts = 2 * np.arange(len(left) + 1)
+        return sparse.csr_array((*entries, starts), (len(left), size))
+
+    def quadratic(self, T: Array | sparse.csr_array) -> Array:
+        """The diagonal of B T B'."""
+        ends = T.diagonal()
+        bend = T.diagonal(1) + T.diagonal(-1) - ends[1:] - ends[:-1]
+        return self.interpolate(ends) + bend[self.left] * self.share * (1 - self.share)
 
     def rows(self, part: slice) -> "Cells":
         """The cells of some of the rows."""
@@ -258,8 +272,12 @@ class Hats:
             shared = np.bincount(cells.left, right[d] * (1 - cells.share), size - 1)
             own = np.diag(shared, 1) + np.diag(shared, -1)
             C[block, block] = own + np.diag(cells.collect(weights, size) - own.sum(0))
-            for p, column in enumerate(weighted, self.last.start):
-                C[p, block] = C[block, p] = cells.collect(column, size)
+            if len(weighted) > 4:  # then the matrix is worth making
+                C[block, self.last] = cells.matrix(size).T @ weighted.T
+            else:
+                for p, column in enumerate(weighted, self.last.start):
+                    C[block, p] = cells.collect(column, size)
+            C[self.last, block] = C[block, self.last].T
         for d, e in combinations(range(len(self.cells)), 2):
             first, second = self.cells[d], self.cells[e]
             shape = self.sizes[d], self.sizes[e]
@@ -280,16 +298,11 @@ class Hats:
         """The diagonal of Phi T Phi', shape (n,)."""
         result = np.einsum("ip,ip->i", self.dense @ T[self.last, self.last], self.dense)
         for cells, block in zip(self.cells, self.blocks, strict=True):
-            own, mixed = T[block, block], T[block, self.last] + T[self.last, block].T
-            ends = own.diagonal().copy()
-            bend = own.diagonal(1) + own.diagonal(-1) - ends[1:] - ends[:-1]
+            mixed = T[block, self.last] + T[self.last, block].T
             for part in row_slices(len(result), 32 * (self.dense.shape[1] + 1)):
                 some = cells.rows(part)
-                result[part] += (
-                    some.interpolate(ends)
-                    + bend.take(some.left) * some.share * (1 - some.share)
-                    + np.einsum("ip,ip->i", some.interpolate(mixed), self.dense[part])
-                )
+                result[part] += some.quadratic(T[block, block])
+                result[part] += np.vecdot(some.interpolate(mixed), self.dense[part])
         for d, e in combinations(range(len(self.cells)), 2):
             a, b, step = self.blocks[d], self.blocks[e], self.sizes[e]
             table = (T[a, b] + T[b, a].T).ravel()

@@ -73,6 +73,19 @@ class Curves(Expansion):
                 result += _cubic(nodes, coefficients[block], x, slope=False)
         return result
 
+    def features(self, X: Array, p: int) -> Array:
+        # A point has four nodes in a row, so four combs of ones find all their weights.
+        result, rows = np.zeros((len(X), p)), np.arange(len(X))[:, None]
+        result[:, 0] = 1
+        for x, nodes, block in zip(X.T, self.nodes, self.blocks, strict=True):
+            teeth = np.arange(count := min(len(nodes), 4))
+            combs = 1.0 * (np.arange(len(nodes))[:, None] % count == teeth)
+            first = np.searchsorted(nodes, x, side="right") - 2
+            own = first.clip(0, len(nodes) - count)[:, None] + teeth
+            weights = _cubic(nodes, combs, x, slope=False)
+            result[rows, block.start + own] = weights[rows, own % count]
+        return result
+
     def gradient(self, X: Array, coefficients: Array) -> Array:
         result = np.empty((*X.shape, coefficients.shape[1]))
         for d, (nodes, block) in enumerate(zip(self.nodes, self.blocks, strict=True)):
@@ -98,11 +111,11 @@ class BinnedFit(DenseFit):
         """The (r - 1, K) map from the binned response to the coefficients."""
 
     def missed(self, residuals: Array) -> Array:
-        """For each column, the share of the residuals that more nodes could remove."""
+        """For each column, the share of the residuals that a finer curve could remove."""
         e, shares = residuals * np.sqrt(self.weights), []
         for cells, size in zip(self.hats.cells, self.hats.sizes, strict=True):
-            on_nodes = cells.share @ (1 - cells.share) < 1e-6
-            shares.append(0.0 if on_nodes else evident_share(e, cells.finer(size)))
+            tied = 2 * size < len(e) and cells.share @ (1 - cells.share) < 1e-6
+            shares.append(0.0 if tied else evident_share(e, cells.finer(size)))
         return np.array(shares)
 
     def collect(self, Y: Array) -> Array:

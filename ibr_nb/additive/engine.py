@@ -25,15 +25,24 @@ from ibr_nb.additive.identification import (
     concurvity_remarks,
     fit_or_refuse,
 )
+from ibr_nb.additive.long_column import (
+    LongFit,
+    Solved,
+    choose_beside,
+    find_long,
+    solve_at,
+    too_narrow,
+)
 from .problem import AdditiveFit, AdditiveProblem
-from .solver import AdditivePath, AdditiveSmoother, Method, Resolution
+from .solver import AdditivePath, Method, Resolution
 from ..data.options import warn
 from ..data.sample import Sample
-from ..inference.dependence import time_like, warn_if_serial
-from ..inference.fit import Fit
+from ..inference.coefficients import Hat
+from ..inference.dependence import Correlation, time_like, warn_if_serial
+from ..inference.fit import Errors, Fit
 from ..inference.linear import buys_rows
 from ..inference.predictor import Domain, Predictor, most_variance
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, Mask
 from ..smoothers.interface import responses
 from ..smoothers.local_polynomial import KERNEL_SD
 
@@ -41,16 +50,19 @@ from ..smoothers.local_polynomial import KERNEL_SD
 _MOST_NODES = 3000
 
 
+def _cramped(problem: AdditiveProblem, fit: AdditiveFit) -> Mask:
+    """Whether each bandwidth has come down to Speckman's method's few first nodes."""
+    finest = np.array([ladder[-1] for ladder in problem.ladders])
+    return (fit.bandwidths < 1.5 * finest) & (problem.path.method.name == "speckman")
+
+
 def _refined(
     problem: AdditiveProblem, fit: AdditiveFit, missed: Array
 ) -> Resolution | None:
     """More nodes for the columns that need them, if any do and there is room."""
     path, sizes = problem.path, np.array(fit.hats.sizes, dtype=np.intp)
-    finest = np.array([ladder[-1] for ladder in path.ladders])
     binned = np.array([not axis.exact for axis in path.axes], dtype=bool)
-    # Speckman's method starts with few nodes, and may soon come down to their spacing.
-    cramped = (fit.bandwidths < 1.5 * finest) & (path.method.name == "speckman")
-    wanted = binned & ((missed > 0) | (cramped & (sizes < 700)))
+    wanted = binned & ((missed > 0) | (_cramped(problem, fit) & (sizes < 700)))
     room = (_MOST_NODES - sizes[~wanted].sum()) // max(wanted.sum(), 1)
     more = np.where(wanted, np.minimum(4 * sizes, room), sizes)
     if not (more > 1.2 * sizes).any():
@@ -121,19 +133,33 @@ class Backfitted(Fit):
     pilot_bandwidths: Array
     notes: list[str]
 
+    def errors(
+        self,
+        sigma2: float,
+        relative: Array | None = None,
+        correlation: Correlation | None = None,
+    ) -> Errors:
+        if isinstance(linear := self.linear, LongFit):
+            return linear.drawn_errors(self.sample.rows, sigma2, relative, correlation)
+        return super().errors(sigma2, relative, correlation)
+
+    def hat(self) -> Hat:
+        linear = self.linear
+        return linear.hat() if isinstance(linear, LongFit) else super().hat()
+
 
 def _rebuild(
     sample: Sample, method: Method, resolution: Resolution, bandwidths: Array
-) -> AdditiveSmoother:
-    return AdditivePath(sample, method, resolution).at(bandwidths)
+) -> Solved:
+    return solve_at(AdditiveProblem(sample, method, None, resolution), bandwidths)
 
 
 def _predictor(
-    sample: Sample, solved: AdditiveFit, sigma2: float, domain: Domain
+    sample: Sample, solved: Solved, sigma2: float, domain: Domain
 ) -> Predictor:
     """Entangled curves get fits to noise too, which show where they fail to cancel."""
     coefficients = np.append(0, solved.theta)[:, None] / sample.y_scale
-    if not solved.entangled.any():
+    if isinstance(solved, LongFit) or not solved.entangled.any():
         return Predictor(solved.expansion, coefficients, domain)
     noise = responses(sample.rows.gather())[:, 1:]
     both = np.hstack([coefficients, solved.basis @ solved.project(noise)])
@@ -150,7 +176,7 @@ def fit_additive(
     targets: Sequence[int] | None = None,
     extrapolation: str = "linear",
     check_serial: bool = False,
-) -> tuple[Backfitted, AdditiveFit, AdditiveFit]:
+) -> tuple[Backfitted, Solved, Solved]:
     """Fit the additive model; the options are those of `SemiparametricRegressor`.
 
     `linear` names the sample's linear columns, for messages. Returns the frozen fit,
@@ -182,6 +208,8 @@ def fit_additive(
         found = bandwidth(problem) if callable(bandwidth) else bandwidth
         return read_bandwidths(found, sample.d)
 
+    solved: Solved
+    long = None
     while True:
         chosen, ladders = choose(problem), problem.ladders
         if not _resolves(problem.path, chosen):
@@ -195,10 +223,22 @@ def fit_additive(
             continue
         # What a given bandwidth misses is not the nodes' doing.
         missed = solved.missed(solved.residuals) * callable(bandwidth)
-        if not (more := _refined(problem, solved, missed)):
+        more = _refined(problem, solved, missed)
+        if not callable(bandwidth):
+            long = too_narrow(problem, chosen)
+        elif default and (method.name == "speckman" or not more or not problem.targets):
+            long = find_long(problem, solved, (missed > 0) | _cramped(problem, solved))
+        if long or not more:
             break
         problem = build(nodes := replace(more, finest=nodes.finest))
     nodes = problem.path.resolution
+    if long:
+        nodes, before = replace(nodes, long=long.d), solved.rss
+        solved = LongFit(problem, long)
+        if callable(bandwidth):
+            solved = choose_beside(problem, solved, bandwidth, before)
+        chosen, missed = solved.bandwidths, solved.missed(solved.residuals) * missed
+        missed[long.d] = 0
     for d in time_like(sample) if check_serial else []:
         fits = [solved, *problem.scan.values()]
         warn_if_serial(
@@ -206,19 +246,21 @@ def fit_additive(
         )
     notes += [
         f"{share:.0%} of the residual variance lies in detail along '{name}' that is "
-        f"finer than its {size:,} nodes. For one long series, use IBRRegressor."
+        f"finer than its {size:,} nodes. Use IBRRegressor, or fit parts of its range."
         for name, share, size in zip(
             sample.names, missed, solved.hats.sizes, strict=True
         )
-        if share and not sample.dependent
+        if share and 2 * size < sample.n and not sample.dependent
     ]
-    for note in (notes := notes + concurvity_remarks(solved, sample.names)):
+    if isinstance(solved, AdditiveFit):
+        notes += concurvity_remarks(solved, sample.names)
+    for note in notes:
         warn(note)
     for name, h, ladder in zip(sample.names, chosen, ladders, strict=True):
         if h == ladder[-1] < ladder[0]:
             notes.append(f"The bandwidth of '{name}' is the narrowest searched.")
     # These rules undersmooth so far that the errors are better seen in GCV's fit.
-    from_pilot = rule in ("double_smoothing", "ebbs")
+    from_pilot = rule in ("double_smoothing", "ebbs") and not long
     pilot = problem.fit(select_gcv(problem)) if from_pilot else solved
 
     reach = chosen * KERNEL_SD[method.kernel] / problem.path.x_scale

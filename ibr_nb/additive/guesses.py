@@ -10,14 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
-from .binning import Hats
-from .problem import AdditiveFit
+from .problem import AdditiveFit, Scored
 from .solver import AdditivePath
-from ..inference.linear import Residuals
 from ..numerics.arrays import Array
 
 # %% ../../nbs/additive/guesses.ipynb #c2c7eaed
-class Guess:
+class Guess(Scored):
     """The fit `last`, with the curve of term `d` smoothed again at `bandwidth`.
 
     It has the members of an `AdditiveFit` that a score of prediction reads.
@@ -63,17 +61,5 @@ class Guess:
     @cached_property
     def leverages(self) -> Array:
         """The weight of each row's y in its own fitted value."""
-        alone = Hats(
-            [self._path.hats.cells[self._d]], [len(self._move)], np.empty((self.n, 0))
-        )
-        return self._last.leverages + self.weights * alone.quadratic(self._change)
-
-    @property
-    def errors(self) -> Residuals:
-        """The residuals with their leverages and weights."""
-        return Residuals(self.residuals, self.leverages, self.weights)
-
-    @property
-    def scaled(self) -> Array:
-        """The residuals at weight 1, in standard deviations of y."""
-        return self.residuals * np.sqrt(self.weights) / self.y_sd
+        cells = self._path.hats.cells[self._d]
+        return self._last.leverages + self.weights * cells.quadratic(self._change)

@@ -7,14 +7,15 @@ __all__ = ['Unidentified', 'check_identified', 'fit_or_refuse', 'concurvity_rema
 
 # %% ../../nbs/additive/identification.ipynb #4f3a5045
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Self
 
 import numpy as np
-from scipy.linalg import qr
+from scipy.linalg import null_space
 
 from .problem import AdditiveFit, AdditiveProblem
 from ..data.options import brief
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, Mask
 
 # %% ../../nbs/additive/identification.ipynb #5d2de576
 class Unidentified(ValueError):
@@ -41,6 +42,34 @@ def _quote(names: Sequence[str], chosen: Iterable[bool]) -> str:
     return brief(_which(names, chosen))[1:-1]
 
 
+def _dependent(null: Array) -> list[int]:
+    """The columns that those before them determine, from their `null` vectors."""
+    found: list[int] = []
+    while null.size:
+        found.insert(0, j := np.flatnonzero(np.linalg.norm(null, axis=1) > 1e-4)[-1])
+        null = null @ null_space(null[[j]])
+    return found
+
+
+def _shares(
+    correlation: Array, probes: Sequence[Array], kept: Mask, n: int
+) -> tuple[Array, Mask]:
+    """For the `kept` linear columns: the share left unexplained, and if it vanishes.
+
+    Each of `probes` is a fit's `unexplained`, from the smoothest to the roughest.
+    """
+    used = np.r_[np.ones(len(correlation) - len(kept), bool), kept]
+    inflation = np.linalg.inv(correlation[used][:, used]).diagonal()[-kept.sum() :] / (
+        n - 1
+    )
+    shares = np.ones((2, len(kept)))
+    for share, unexplained in zip(shares[::-1], probes[::-1], strict=False):
+        left, directions = np.linalg.eigh(unexplained[kept][:, kept])
+        share[kept] = inflation / (directions**2 @ (1 / np.maximum(left, 1e-15 * n)))
+    before, share = shares
+    return share, (share < 1e-4) | ((share < 0.01) & (share < before / 2.5))
+
+
 def check_identified(
     problem: AdditiveProblem, smooth: Sequence[str], linear: Sequence[str]
 ) -> list[str]:
@@ -58,13 +87,11 @@ def check_identified(
     values, vectors = np.linalg.eigh(problem.path.correlation)
     if (null := values < 1e-11).any():
         names = [*smooth, *linear]
-        # What each column adds to those before it.
-        (R,) = qr(vectors.T * np.sqrt(values.clip(0))[:, None], mode="r")
         raise Unidentified.of(
             "Columns {} are collinear: one is a copy or a linear combination of the "
             "others, so their effects cannot be told apart.",
             _which(names, abs(vectors[:, null]).max(axis=1) > 1e-4),
-            _which(names, abs(R.diagonal()) < 1e-5)[:1],
+            [names[j] for j in _dependent(vectors[:, null])],
         )
     if not (smooth and linear):
         return []
@@ -75,21 +102,19 @@ def check_identified(
     if any(few):
         rungs = np.where(few, -1, list(problem.scan)[-1]).tolist()
         probes.append(problem.fit(problem.bandwidths(rungs), draft=True))
-    inflation = (vectors[D:] ** 2 @ (1 / values)) / (problem.n - 1)
-    shares = [np.ones(len(linear))]
-    for probe in probes:
-        # With fewer than ten rows to spare, a small share may be chance.
-        if probe.edf <= problem.n - 10:
-            left, directions = np.linalg.eigh(probe.unexplained)
-            left = np.maximum(left, 1e-15 * problem.n)
-            shares.append(inflation / (directions**2 @ (1 / left)))
-    share, before = shares[-1], shares[max(len(shares) - 2, 0)]
-    explained = (share < 1e-4) | ((share < 0.01) & (share < before / 2.5))
-    if explained.any():
+    # With fewer than ten rows to spare, a small share may be chance.
+    left = [probe.unexplained for probe in probes if probe.edf <= problem.n - 10]
+    shares = partial(_shares, problem.path.correlation, left, n=problem.n)
+    share, explained = shares(kept := np.ones(len(linear), bool))
+    if (still := explained).any():
+        while still.any():
+            kept[np.flatnonzero(still)[-1]] = False
+            still = shares(kept)[1] if kept.any() else kept
         raise Unidentified.of(
             "The smooth terms explain {} almost exactly, so a linear effect cannot be "
             "told from the curves.",
             _which(linear, explained),
+            _which(linear, ~kept),
         )
     weak = (share < 0.01) | (probes[-1].unexplained.diagonal() < 0.01 * problem.n)
     if not weak.any():

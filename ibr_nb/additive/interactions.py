@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .problem import AdditiveFit
+from .long_column import Solved
 from ..data.terms import Design
 from ..inference.coefficients import Covariance
 from ..numerics.arrays import Array, Index
@@ -36,7 +36,7 @@ def _evident_products(sides: Array, owners: Index, scores: Array) -> tuple[Index
 
 
 def interaction_shifts(
-    fit: AdditiveFit, covariance: Covariance, design: Design, targets: Iterable[int]
+    fit: Solved, covariance: Covariance, design: Design, targets: Iterable[int]
 ) -> dict[int, float]:
     """The targets that interactions would move, and by how many standard errors."""
     rows, shifts = design.sample.rows.gather(), {}

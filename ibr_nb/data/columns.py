@@ -10,8 +10,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from datetime import date, time, timedelta, tzinfo
+from functools import cached_property
 
 import numpy as np
 import pandas as pd

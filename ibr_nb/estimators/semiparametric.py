@@ -19,7 +19,8 @@ from ..additive.curves import Curves
 from ..additive.engine import Backfitted, fit_additive
 from ..additive.identification import Unidentified
 from ..additive.interactions import interaction_shifts
-from ..additive.problem import AdditiveFit, AdditiveProblem
+from ..additive.long_column import Solved, solve_at
+from ..additive.problem import AdditiveProblem
 from ..additive.solver import Method
 from ..data.options import brief, check_choice, warn
 from ..data.tables import Selection, Table
@@ -59,9 +60,7 @@ def _read_targets(targets: Selection, design: Design) -> list[int] | None:
     return sorted(found)
 
 
-def _covariance(
-    model: Model, fit: AdditiveFit, pilot: AdditiveFit, kind: str
-) -> Covariance:
+def _covariance(model: Model, fit: Solved, pilot: Solved, kind: str) -> Covariance:
     """That of the standardised slopes of `fit`, from the residuals of `pilot`."""
     design, a = model.design, fit.coefficient_weights() * fit.z_scale
     residuals = pilot.errors._replace(values=pilot.residuals / design.sample.y_scale)
@@ -199,9 +198,7 @@ class SemiparametricRegressor(SmoothRegressor):
                 "re() and offset()."
             )
 
-    def _solve(
-        self, design: Design, degree: int
-    ) -> tuple[Backfitted, AdditiveFit, AdditiveFit]:
+    def _solve(self, design: Design, degree: int) -> tuple[Backfitted, Solved, Solved]:
         terms, scaling, rule = design.terms, design.sample.scaling, self.bandwidth
         if not (isinstance(rule, str) or callable(rule)):
             rule = read_bandwidths(rule, len(terms.smooth))[scaling.smooth]
@@ -229,7 +226,7 @@ class SemiparametricRegressor(SmoothRegressor):
 
     def _identified(
         self, training: Training, degree: int
-    ) -> tuple[Model, Backfitted, AdditiveFit, AdditiveFit]:
+    ) -> tuple[Model, Backfitted, Solved, Solved]:
         """The model without any spare linear columns, and what `_solve` gave."""
         terms = Terms.sort(training, self.smooth, least_values=5)
         targeted = self._targeted(design := Design.of(training, terms))
@@ -242,7 +239,8 @@ class SemiparametricRegressor(SmoothRegressor):
                     raise ValueError(
                         f"{error} Drop a column, or smooth more."
                     ) from None
-                warn(f"{error} {brief(error.spare)[1:-1]} is left out.")
+                verb = "are" if error.spare[1:] else "is"
+                warn(f"{error} {brief(error.spare)[1:-1]} {verb} left out.")
                 terms = replace(terms, dropped=[*terms.dropped, *error.spare])
                 design = Design.of(training, terms)
         model = Model(design, [fit], [1.0], fit.sigma2, curves=solved.curve_edf)
@@ -380,9 +378,9 @@ class SemiparametricRegressor(SmoothRegressor):
         """
         design, own, rows = self._model().design, self._fit, []
         problem = AdditiveProblem(own.sample, own.method, resolution=own.resolution)
-        pilot = problem.fit(own.pilot_bandwidths)
+        pilot = solve_at(problem, own.pilot_bandwidths)
         for factor in read_bandwidths(factors, np.size(factors), "factors"):
-            if (fit := problem.fit(own.bandwidths * factor)).sound:
+            if (fit := solve_at(problem, own.bandwidths * factor)).sound:
                 slopes = fit.coefficients * fit.z_scale / own.sample.y_scale
                 covariance = _covariance(self.model_, fit, pilot, self._kind)
                 table = Coefficients.of(design, slopes, covariance).table(level)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.fft import irfft, next_fast_len, rfft
+from scipy.fft import next_fast_len, rfft
 from scipy.linalg import cho_solve_banded, cholesky_banded, solve_banded
 from scipy.sparse import csr_array
 
@@ -24,6 +24,18 @@ from ..numerics.arrays import Array, Index
 def _collector(cells: Index) -> csr_array:
     """The matrix that sums values over each cell."""
     return csr_array((np.ones(len(cells)), (cells, np.arange(len(cells)))))
+
+
+def _spike(series: Array) -> float:
+    """The count of cycles whose power stands far above its octave's; or 0."""
+    size = next_fast_len(2 * len(series), real=True)
+    power, low = abs(rfft(series, size)) ** 2, 16
+    power[:low] = 0
+    while low < len(power):
+        octave = power[low : (low := 2 * low if 3 * low < len(power) else len(power))]
+        octave /= np.median(octave) + 1e-300
+    evident = power.max() > 3 * np.log(len(series))
+    return float(evident * power.argmax() * len(series) / size)
 
 
 class Dependence:
@@ -98,18 +110,30 @@ class Dependence:
     def score(self, u: Array, edf: float) -> float:
         """BIC, over n, of a fit with scaled residuals `u` and their own correlation."""
         deviance = _log_mean_square(u)
-        if not self.shows_cycle(u):
-            deviance = min(deviance, self.correlation(self.moments(u)).deviance(u))
+        if found := self.evident_in(u):
+            deviance = min(deviance, found.deviance(u))
         return deviance + np.log(len(u)) * edf / len(u)
 
-    def shows_cycle(self, u: Array) -> bool:
-        """Whether the cells' means have a correlation below -1/2 at some lag."""
-        means = self.by_cell @ u / self.sizes
-        size = next_fast_len(2 * len(means), real=True)
-        covariances = irfft(abs(rfft(means, size)) ** 2, size)
-        return bool(
-            self.follows.any() and covariances[2:-1].min() < -covariances[0] / 2
-        )
+    def evident_in(self, u: Array) -> "Correlation | None":
+        """The correlation of `u` apart from its cycles, if it is evident."""
+        found = self.correlation(self.moments(u := self.without_cycles(u)))
+        return found if found.is_evident(u) else None
+
+    def without_cycles(self, u: Array) -> Array:
+        """`u` less its strongest few waves, if they stand out from the noise."""
+        means = left = self.by_cell @ u / self.sizes
+        t = np.arange(len(means)) / len(means)
+        for _ in range(8 * self.follows.any()):
+            if not (frequency := _spike(left)):
+                break
+            turn = np.exp(2j * np.pi * frequency * t)
+            waves = np.column_stack([turn, t * turn]).view(
+                float
+            )  # t corrects the pitch
+            left = left - waves @ np.linalg.solve(
+                waves.T @ waves + 1e-9 * np.eye(4), left @ waves
+            )
+        return u - (means - left)[self.cell]
 
 
 def _log_mean_square(u: Array) -> float:
@@ -235,8 +259,8 @@ def whitened_gcv(
 ) -> Array | None:
     """The scores of fits with these scaled residuals; `None` if independent."""
     best = u[int(np.argmin(list(map(rows.score, u, edf))))]
-    found = rows.correlation(rows.moments(best))
-    return np.array(list(map(found.gcv, u, edf))) if found.is_evident(best) else None
+    found = rows.evident_in(best)
+    return np.array(list(map(found.gcv, u, edf))) if found else None
 
 
 def time_like(sample: Sample) -> list[int]:
