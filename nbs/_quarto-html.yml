@@ -49,6 +49,7 @@ website:
           - estimators/selection.ipynb
           - estimators/comparison.ipynb
           - data/formulas.ipynb
+          - data/statements.ipynb
           - data/missing.ipynb
           - estimators/components.ipynb
           - plots/model.ipynb
@@ -95,6 +96,7 @@ website:
         contents:
           - smoothers/local_polynomial.ipynb
           - additive/binning.ipynb
+          - additive/path.ipynb
           - additive/solver.ipynb
           - additive/problem.ipynb
           - additive/bandwidths.ipynb
@@ -175,6 +177,7 @@ website:
           - estimators/fitted.ipynb
           - estimators/model.ipynb
           - estimators/sum_model.ipynb
+          - estimators/sum_lines.ipynb
           - estimators/base.ipynb
           - estimators/dispatch.ipynb
           - estimators/report.ipynb

@@ -111,7 +111,7 @@ class BinnedFit(DenseFit):
         """The (r - 1, K) map from the binned response to the coefficients."""
 
     def missed(self, residuals: Array) -> Array:
-        """For each column, the share of the residuals that a finer curve could remove."""
+        """For each column, the share of the residuals that a finer curve removes."""
         e, shares = residuals * np.sqrt(self.weights), []
         for cells, size in zip(self.hats.cells, self.hats.sizes, strict=True):
             tied = 2 * size < len(e) and cells.share @ (1 - cells.share) < 1e-6

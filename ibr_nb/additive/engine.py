@@ -33,8 +33,8 @@ from ibr_nb.additive.long_column import (
     solve_at,
     too_narrow,
 )
+from .path import AdditivePath, Method, Resolution
 from .problem import AdditiveFit, AdditiveProblem
-from .solver import AdditivePath, Method, Resolution
 from ..data.options import warn
 from ..data.sample import Sample
 from ..inference.coefficients import Hat

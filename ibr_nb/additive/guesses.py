@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
+from .path import AdditivePath
 from .problem import AdditiveFit, Scored
-from .solver import AdditivePath
 from ..numerics.arrays import Array
 
 # %% ../../nbs/additive/guesses.ipynb #c2c7eaed

@@ -263,7 +263,7 @@ def _curve(fit: Solved, d: int) -> Array:
 
 
 def _narrowed(problem: AdditiveProblem, fit: Solved, d: int) -> Long:
-    """The fit's bandwidths, with that of column `d` chosen for its partial residuals."""
+    """The fit's bandwidths, with column `d`'s chosen for its partial residuals."""
     rows, (_, degree, kernel) = problem.sample.rows.gather(), problem.path.method
     partial = fit.residuals + _curve(fit, d)
     alone = Sample(replace(rows, X=rows.X[:, [d]], Z=rows.Z[:, :0], y=partial))

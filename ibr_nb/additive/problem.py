@@ -14,7 +14,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .solver import AdditivePath, AdditiveSmoother, Method, Resolution
+from .path import AdditivePath, Method, Resolution
+from .solver import AdditiveSmoother
 from ..data.sample import Sample
 from ..inference.dependence import Dependence
 from ..inference.linear import Residuals

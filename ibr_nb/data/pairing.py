@@ -24,7 +24,7 @@ from .tables import Schema, is_dask, unmask
 from ..numerics.arrays import Array
 
 if TYPE_CHECKING:  # formulaic is slow to import
-    from ibr_nb.data.formulas import Statement
+    from ibr_nb.data.statements import Statement
 
 # %% ../../nbs/data/pairing.ipynb #bb0debfc
 #: One value for each row. With a formula, it may also be a column's name.

@@ -21,7 +21,8 @@ from .tables import Schema, Table, as_table, count_all_levels, is_dask
 from ..numerics.arrays import Array
 
 if TYPE_CHECKING:  # formulaic is slow to import
-    from ibr_nb.data.formulas import Formula, Statement
+    from ibr_nb.data.formulas import Formula
+    from ibr_nb.data.statements import Statement
 
 # %% ../../nbs/data/training.ipynb #862db257
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def parse_formula(formula: str | None, table: Table) -> "Statement | None":
     """The statement of a formula about this table, if there is a formula."""
     if formula is None:
         return None
-    from ibr_nb.data.formulas import Statement
+    from ibr_nb.data.statements import Statement
 
     if not hasattr(table, "columns"):
         raise ValueError("A formula such as 'y ~ x' needs a table with column names.")

@@ -323,7 +323,7 @@ class IBRRegressor(SmoothRegressor):
         return self._commit(
             model,
             "Iterative bias reduction of a sum of terms",
-            {"iterations": f"{fit.stop.n_iter:,}", "intercept": model.intercept},
+            {"iterations": f"{fit.stop.n_iter:,}", "intercept": model.lines.intercept},
             fit.notes + self._bound_notes(fit.stop, trusted=False),
             _stop=fit.stop,
             _own_criteria={},
@@ -331,7 +331,7 @@ class IBRRegressor(SmoothRegressor):
             criterion_value_=fit.stop.value(self.criteria[0]),
             df_=self.df,
             rank_=sum(ranks) or None,
-            intercept_=model.intercept,
+            intercept_=model.lines.intercept,
         )
 
     def _tables(self) -> dict[str, pd.DataFrame]:

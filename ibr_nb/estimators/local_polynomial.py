@@ -28,8 +28,7 @@ class LocalPolynomialRegressor(SmoothRegressor):
     """Local polynomial regression on one variable.
 
     The fit is exact up to 500 distinct values, and binned in linear time beyond. It
-    crosses a gap
-    wider than three window standard deviations by a straight line.
+    crosses a gap wider than three window standard deviations by a straight line.
 
     Parameters
     ----------

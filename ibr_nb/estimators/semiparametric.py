@@ -20,8 +20,8 @@ from ..additive.engine import Backfitted, fit_additive
 from ..additive.identification import Unidentified
 from ..additive.interactions import interaction_shifts
 from ..additive.long_column import Solved, solve_at
+from ..additive.path import Method
 from ..additive.problem import AdditiveProblem
-from ..additive.solver import Method
 from ..data.options import brief, check_choice, warn
 from ..data.tables import Selection, Table
 from ..data.terms import Design, Terms

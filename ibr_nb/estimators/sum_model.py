@@ -12,15 +12,15 @@ from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array, diags_array, hstack
+from scipy.sparse import csr_array, hstack
 from scipy.special import ndtri
 
 from ..data.clauses import Clause
 from ..data.options import check_choice, check_level
 from ..data.rows import Block, add
-from ..data.terms import Terms
 from ..data.training import Training
 from .fitted import Fitted, Predicting
+from .sum_lines import Lines
 from ..fitting.assembly import Assembly, design_of
 from ..fitting.families import Binomial, Family, Gaussian, Robust
 from ..fitting.sum_engine import SumFit, fit_sum
@@ -28,7 +28,7 @@ from ..fitting.sum_filter import Iteration
 from ..fitting.survey import Survey
 from ..fitting.variance import VarianceFunction
 from ..inference.bands import Estimates
-from ..inference.coefficients import Coefficients, Covariance, Hat, half_width
+from ..inference.coefficients import Coefficients, Hat, half_width
 from ..inference.debiasing import Debiased, Noise
 from ..inference.dependence import time_like, warn_if_serial
 from ..inference.linear import Residuals
@@ -39,7 +39,7 @@ from ..numerics.blocks import Features, Gram
 from ..numerics.memory import require_memory
 from ..smoothers.penalized import PenalizedSmoother
 from ..smoothers.sum import Link
-from ..smoothers.term import Known, Line, Term
+from ..smoothers.term import Known, Term
 
 # %% ../../nbs/estimators/sum_model.ipynb #638357c6
 @dataclass(frozen=True)
@@ -328,45 +328,13 @@ class SumModel(Fitted):
         return self.design.spread(self._average(each))
 
     @cached_property
-    def _linear(self) -> tuple[list[Term], list[Index], Array]:
-        """The linear terms, their coefficients' places in each fit, and their units."""
-        terms = [term for term in self.terms[1:] if term.kind == "linear"]
-        places = []
-        for fit in self.fits:
-            pilot = fit.link.pilot
-            pairs = zip(pilot.terms[1:], pilot.places[1:], strict=True)
-            own = [
-                p[1:-1, 0] if t.levels else p[0] for t, p in pairs if t.kind == "linear"
-            ]
-            places.append(np.concatenate([np.empty(0, dtype=np.intp), *own]))
-        scales = [
-            np.full(len(t.levels) - 2 if t.levels else 1, t.basis.scale)
-            for t in terms
-            if isinstance(t.basis, Line)
-        ]
-        return terms, places, 1 / np.concatenate([[], *scales])
-
-    def _linear_estimates(self, which: Index) -> list[Estimates]:
-        _, places, units = self._linear
-        return [
-            fit.posterior.coefficients(own[which], units[which])
-            for fit, own in zip(self.fits, places, strict=True)
-        ]
+    def lines(self) -> Lines:
+        """The linear terms."""
+        return Lines(self.fits, self.weights)
 
     @cached_property
     def own_coefficients(self) -> Coefficients:
-        terms, places, units = self._linear
-        named = Terms(self.design.terms.schema, [], [term.columns[0] for term in terms])
-        each = self._linear_estimates(np.arange(len(units)))
-        lost = np.where(self.fits[0].aliased[places[0]] | (units == 0), np.nan, 1)
-        variances = diags_array(lost * self._average([own.se**2 for own in each]))
-        estimate = lost * self._average([own.values for own in each])
-        return Coefficients(
-            named.linear_names,
-            named.owners,
-            estimate,
-            Covariance(variances, self.df_band),
-        )
+        return self.lines.coefficients(self.design.terms.schema, self.df_band)
 
     def _hat(self) -> Hat:
         hats = [fit.hat(self._rows.X, self.residuals.weights) for fit in self.fits]
@@ -395,7 +363,11 @@ class SumModel(Fitted):
         ]
 
     def debias(self, which: Index, U: Array) -> Debiased:
-        (_, places, units), Z = self._linear, self.linear_columns(which)
+        places, units, Z = (
+            self.lines.places,
+            self.lines.units,
+            self.linear_columns(which),
+        )
         parts = [
             (w, fit, own)
             for w, fit, own in zip(self.weights, self.fits, places, strict=True)
@@ -415,21 +387,7 @@ class SumModel(Fitted):
         )
 
     def own_covariance(self, which: Index) -> Array:
-        require_memory(
-            4 * len(which) ** 2, "A joint test of so many levels", "Use re() for them."
-        )
-        spreads = [own.spread for own in self._linear_estimates(which)]
-        return self._average([A @ A.T + (B @ B.T).toarray() for A, B in spreads])
-
-    @property
-    def intercept(self) -> float:
-        """eta where the linear columns are 0 and the other terms add nothing."""
-        link, total = self.fits[0].link, self.fits[0].link.centre
-        for term, places in zip(link.pilot.terms, link.pilot.places, strict=True):
-            if term.kind == "linear" and isinstance(line := term.basis, Line):
-                at_zero = -line.centre / line.scale if line.columns else 1
-                total += at_zero * link.beta[places[0]].item()
-        return total
+        return self.lines.covariance(which)
 
     @cached_property
     def _term_table(self) -> pd.DataFrame:
@@ -442,25 +400,8 @@ class SumModel(Fitted):
         inflation = fit.scale if fit.known_scale else fit.scale / fit.dispersion
         tests = ScoreTests(*fit.moments[:3], fit.precision, free, inflation)
         for term, places in zip(self.terms, fit.link.pilot.places, strict=True):
-            curved = np.isfinite(term.basis.log_variances)
-            if term.kind == "linear":
-                continue
-            if term.kind in ("joint", "law"):  # it was made from y, and has no test
-                p = np.nan, np.nan
-            elif (
-                term.levels
-            ):  # all its shapes share a decay, so the smoothest speak for them
-                lead = np.flatnonzero(curved)[:1]
-                bent = tests.levels(places[:, curved], 1) if term.smooth else np.nan
-                p = tests.levels(places, lead[0] + 1), bent
-            else:
-                d = (
-                    len(term.smooth.columns) + any(term.smooth.coordinates.periods)
-                    if term.smooth
-                    else 1
-                )
-                p = tests.smooth(places[0], int(np.sum(~curved)), d)
-            rows[term.name] = fit.edf[places].sum(), *p
+            if term.kind != "linear":
+                rows[term.name] = fit.edf[places].sum(), *tests.term(term, places)
         return pd.DataFrame.from_dict(rows, "index", float, ["edf", "p", "p_nonlinear"])
 
     def term_table(self) -> pd.DataFrame:

@@ -53,8 +53,9 @@ def _idle(state: State, places: Index) -> bool:
 class Joined(NamedTuple):
     """A `coarse` fit with a joint kernel.
 
-    All its interactions save the share `saved` of the noise. `sharp` are the terms that its residuals ask for, and `cramped` says that it needs
-    more landmarks. `fine` makes the fit with both.
+    Its interactions have `saved` that share of the noise. `sharp` are the terms that
+    its residuals ask for, and `cramped` says that it needs more landmarks. `fine`
+    makes the fit with both.
     """
 
     coarse: State

@@ -6,6 +6,7 @@
 __all__ = ['Trial', 'BoundWarning', 'check_options', 'search_pilot', 'finish', 'fit_pilot']
 
 # %% ../../nbs/fitting/engine.ipynb #87c7a6b8
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from numbers import Real
@@ -26,8 +27,13 @@ from ..smoothers.interface import Df, Projection, Smoother, UnreachableDf
 from ..smoothers.spline import DuchonSpline
 
 # %% ../../nbs/fitting/engine.ipynb #8f56d8ed
-_LADDER = (1.001, 1.01, 1.1, 1.5, 1.95, 4.0, 12.0, 40.0)
+_SMOOTHEST = 1.001
 _EXACT = 1e-6  # a squared error below this share of y's variance needs no more rank
+
+
+def _scaled(df: float, factor: float) -> float:
+    """The df whose excess over 1 is `factor` times as large."""
+    return max(round(float(1 + (df - 1) * factor), 3), _SMOOTHEST)
 
 
 class Trial(NamedTuple):
@@ -112,9 +118,12 @@ class _Search:
         free = (
             isinstance(df, str) and self.smoother.uses_df and self.rule.max_iter is None
         )
-        for smoother in _LADDER[1::-1]:
-            if free and trial.stop.n_iter < 5 and smoother < np.max(trial.pilot.df):
-                trial = self.attempt(smoother, trial.pilot.rank, trial)
+        while (
+            free
+            and trial.stop.n_iter < 5
+            and (last := np.max(trial.pilot.df)) > _SMOOTHEST
+        ):
+            trial = self.attempt(_scaled(last, 1 / 10), trial.pilot.rank, trial)
         return trial
 
     def settle_df(self, df: Df | str, rank: int | None) -> Trial:
@@ -123,17 +132,13 @@ class _Search:
         try:
             trial = self.attempt(1.1, rank)
         except UnreachableDf:
-            return self.attempt(_LADDER[0], rank)
+            return self.attempt(_SMOOTHEST, rank)
         if self.rule.n_iter is not None or not self.smoother.uses_df:
             return trial
-        trials = [self.smoothest(trial, df)]
-        for rougher in _LADDER[3:]:
-            if not self.lacks_detail(trials[-1]):
-                break
-            try:
-                trials.append(self.attempt(rougher, rank))
-            except UnreachableDf:
-                break
+        trials, rougher = [self.smoothest(trial, df)], 1.1
+        with suppress(UnreachableDf):
+            while self.lacks_detail(trials[-1]):
+                trials.append(self.attempt(rougher := _scaled(rougher, 3), rank))
         return min(trials, key=lambda t: t.stop.value(self.rule.criteria[0]))
 
 # %% ../../nbs/fitting/engine.ipynb #c722433e
@@ -150,10 +155,9 @@ def _settled(change: float, stop: Stop, rank: int, sample: Sample) -> bool:
     n = sample.n
     if change * stop.value("rss") / n < _EXACT * sample.y_scale**2:
         return True
-    if rank >= (1024 if n > 40_000 else 2048):
-        return change < (0.08 if n > 300_000 else 0.03)
-    strict = stop.value("edf") / n / 20 if n * rank**2 < 1e11 else 1
-    return bool(change < min(0.003, strict))
+    if (n + 10 * rank) * rank**2 < 1e11:  # operations: a few seconds
+        return change < stop.value("edf") / n / 20
+    return change < (0.003 if rank < 1024 else 0.08)
 
 
 def _grow_rank(search: _Search, df: Df | str) -> Trial | IteratedFit:
@@ -175,15 +179,12 @@ def _grow_rank(search: _Search, df: Df | str) -> Trial | IteratedFit:
                 break
             return search.settle_df(df, None)
         trial = quick.settle_df(df, rank)
-        change = abs(before - trial.stop.value(score))
+        change = before - trial.stop.value(score)
         if _settled(change, trial.stop, rank, sample) and not quick.missed(trial):
             break
         if not trial.projection.spectrum.rank:
             break
-        if (
-            rank == (8192 if n <= 25_000 else 4096)
-            or trial.projection.spectrum.rank == found
-        ):
+        if rank == 4096 or trial.projection.spectrum.rank == found:
             if sample.dependent:  # then the residuals should be alike
                 break
             left = max(change, quick.missed(trial))

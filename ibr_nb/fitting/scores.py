@@ -17,7 +17,7 @@ from ..data.sample import Sample
 from .iteration import Pilot
 from ..inference.dependence import Dependence, warn_if_serial, whitened_gcv
 from ..inference.linear import buys_rows, go_together
-from ..inference.predictor import most_variance, trust
+from ..inference.predictor import guarded, most_variance
 from ..numerics.arrays import Array, by_blocks
 from ..numerics.linalg import dot
 from ..numerics.memory import require_memory
@@ -111,8 +111,7 @@ class RowScores:
             inner = rows.w * spectrum.expansion.metric(rows.X)
             free = 1 - inner[:, None] * dot(B * B, shares)
             errors = _left_out(rows.y[:, None] - dot(B, fits), free)
-            share = trust((1 / free.clip(1e-9, 1) - 1) / rows.w[:, None], most)
-            errors = share * errors + (1 - share) * errors[:, :1]
+            errors = guarded(errors, free, rows.w[:, None], most, errors[:, :1])
             w = rows.w * (free[:, 0] > 1e-6)  # not the only row of a category
             return np.append(np.einsum("i,ik->k", w, errors**2), np.count_nonzero(w))
 

@@ -25,7 +25,7 @@ from .iteration import IteratedFit
 from .stopping import Rule, criterion_value
 from ..inference.dependence import Correlation
 from ..inference.linear import Residuals
-from ..inference.predictor import Predictor, trust
+from ..inference.predictor import Predictor, guarded
 from ..numerics.arrays import Array
 from ..numerics.jobs import run_all
 from ..numerics.linalg import dot, orthonormalizer
@@ -121,8 +121,8 @@ def plain_errors(rows: Block) -> Array:
             (fit.predictor.predict(own.points), fit.linear.leverages),
         ]
     )
-    share = trust((1 / spline.free - 1) / own.w, fit.predictor.most)
-    errors = share * spline.left_out + (1 - share) * plane.left_out
+    most = fit.predictor.most
+    errors = guarded(spline.left_out, spline.free, own.w, most, plane.left_out)
     return sample.y_scale * np.sqrt(rows.w) * errors
 
 # %% ../../nbs/fitting/stack.ipynb #05344e7b

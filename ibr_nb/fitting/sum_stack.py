@@ -167,21 +167,17 @@ class Contest:
         """The joint fit. It stays coarse if one of the `rivals` leaves it no work."""
         chooser, survey = self.chooser, self.chooser.assembly.survey
         size = joint.coarse.link.pilot.size
-        if joint.cramped and self.patches and survey.n <= 10**6 and size <= 4096:
-            coarse = chooser.finish(joint.coarse)
+        patched = self.patches and survey.n <= 10**6 and size <= 4096
+        if not (joint.cramped and (patched or rivals)):
+            return chooser.finish(joint.fine())
+        coarse = chooser.finish(joint.coarse)
+        if patched:
             patching = Patching(coarse, survey.rows.gather(), joint.coarse.unit)
-            return (
-                patching.run()
-                if all(map(patching.beats, [coarse, *rivals]))
-                else coarse
-            )
-        if joint.cramped and rivals:
-            coarse = chooser.finish(joint.coarse)
-            errors = pd.DataFrame(dict(enumerate(map(judge, [coarse, *rivals]))))
-            own, *others = _evidence(errors, {})
-            if own < max(others) + CLEARLY:
-                return coarse
-        return chooser.finish(joint.fine())
+            helps = all(map(patching.beats, [coarse, *rivals]))
+            return patching.run() if helps else coarse
+        errors = pd.DataFrame(dict(enumerate(map(judge, [coarse, *rivals]))))
+        own, *others = _evidence(errors, {})
+        return coarse if own < max(others) + CLEARLY else chooser.finish(joint.fine())
 
     def run(self) -> SumStack:
         """Fit the candidates that earn a weight."""

@@ -15,6 +15,7 @@ from scipy.special import betaincc, chdtrc
 
 from ..numerics.arrays import Array, Index
 from ..numerics.blocks import Factor, Gram
+from ..smoothers.term import Term
 
 # %% ../../nbs/inference/term_tests.ipynb #e3b0741d
 @cache
@@ -131,3 +132,14 @@ class ScoreTests:
             return np.nan
         df = mean**2 / variance
         return float(self._tail(score @ score * df / mean, df, misfit, self.free))
+
+    def term(self, term: Term, places: Index) -> tuple[float, float]:
+        """p that a term with these `places` is absent, and that it is straight."""
+        curved, smooth = np.isfinite(term.basis.log_variances), term.smooth
+        if term.kind in ("joint", "law"):  # it was made from y, and has no test
+            return np.nan, np.nan
+        if term.levels:  # its shapes share a decay, so the smoothest speak for them
+            bent = self.levels(places[:, curved], 1) if smooth else np.nan
+            return self.levels(places, int(curved.argmax()) + 1), bent
+        d = len(smooth.columns) + any(smooth.coordinates.periods) if smooth else 1
+        return self.smooth(places[0], int(np.sum(~curved)), d)

@@ -349,6 +349,8 @@ class LearnedPilot(PenalizedSmoother):
     array([4.])
     """
 
+    is_prior = True
+
     def __init__(
         self,
         terms: Sequence[LearnableKernel],

@@ -29,7 +29,7 @@ RECORDS = {
     "additive.engine": "Backfitted",
     "additive.local_curve": "LocalCurve LongErrors",
     "additive.one_variable": "LocalFit",
-    "additive.solver": "Method Resolution",
+    "additive.path": "Method Resolution",
     "data.clauses": "Clause",
     "data.columns": "Column Dates Durations Categories",
     "data.formulas": "Formula",
@@ -122,7 +122,8 @@ def _fields(record: Any) -> dict[str, Any]:
 def _build(kind: type, fields: dict[str, Any]) -> Any:
     if kind.__name__ != "Formula":
         return assemble(kind, fields)
-    from ibr_nb.data.formulas import Formula, Statement
+    from ibr_nb.data.formulas import Formula
+    from ibr_nb.data.statements import Statement
     from ibr_nb.storage.safe_formulas import require_safe
 
     require_safe(fields["text"], [str(label) for label in fields["labels"]])

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 import formulaic
 
-from ..data.formulas import disguise
+from ..data.statements import disguise
 
 # %% ../../nbs/storage/safe_formulas.ipynb #c246ce4d
 NAMES = set(
