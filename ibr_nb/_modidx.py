@@ -2430,6 +2430,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                   'ibr_nb/numerics/linalg.py'),
                                         'ibr_nb.numerics.linalg._block_factors': ( 'numerics/linalg.html#_block_factors',
                                                                                    'ibr_nb/numerics/linalg.py'),
+                                        'ibr_nb.numerics.linalg._shifted': ('numerics/linalg.html#_shifted', 'ibr_nb/numerics/linalg.py'),
                                         'ibr_nb.numerics.linalg.checked': ('numerics/linalg.html#checked', 'ibr_nb/numerics/linalg.py'),
                                         'ibr_nb.numerics.linalg.distances': ('numerics/linalg.html#distances', 'ibr_nb/numerics/linalg.py'),
                                         'ibr_nb.numerics.linalg.dot': ('numerics/linalg.html#dot', 'ibr_nb/numerics/linalg.py'),

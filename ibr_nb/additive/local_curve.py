@@ -55,6 +55,7 @@ class LocalCurve(Expansion):
         """For each window, a run of nodes that holds it; all are of one length."""
         first, last = self._ends(at, h)
         size = int(np.max(last - first, initial=1))
+        size = size if 4 * size < 3 * len(self.windows) else len(self.windows)
         return np.minimum(first, len(self.windows) - size)[:, None] + np.arange(size)
 
     def weights(self, at: Array, h: Array) -> sparse.csr_array:
@@ -62,8 +63,9 @@ class LocalCurve(Expansion):
         axis, parts = self.axis, []
         for i in row_slices(len(at), 16 * self._longest):
             runs = self._runs(at[i], h[i])
-            options = self.degree, self.kernel, axis.mass[runs]
-            own = local_weights(axis.centroids[runs], at[i], h[i], *options)
+            seen = runs[0] if runs.shape[1] == len(axis.nodes) else runs  # all alike
+            options = self.degree, self.kernel, axis.mass[seen]
+            own = local_weights(axis.centroids[seen], at[i], h[i], *options)
             starts = runs.shape[1] * np.arange(len(runs) + 1)
             entries = own.ravel(), runs.ravel(), starts
             parts.append(sparse.csr_array(entries, (len(runs), len(axis.nodes))))

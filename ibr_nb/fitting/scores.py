@@ -41,7 +41,8 @@ def _plane_leverages(sample: Sample) -> tuple[Block, Array]:
 
 
 def _uneven(leverages: Array) -> bool:
-    return bool(leverages.std() > leverages.mean())
+    """Whether their standard deviation exceeds their mean."""
+    return bool(len(leverages) * (leverages @ leverages) > 2 * leverages.sum() ** 2)
 
 
 def has_dominant_rows(sample: Sample) -> bool:

@@ -101,11 +101,11 @@ class DenseFit(LinearFit):
 # %% ../../nbs/inference/linear.ipynb #7e3601b5
 def go_together(leverages: Array, squares: Array) -> bool:
     """Whether weighting by leverage raises the mean square: by 25%, and by 3 se."""
-    centred = leverages - leverages.mean()
-    chance = 3 * squares.std() * np.sqrt(centred @ centred)
-    return bool(
-        centred @ squares > max(chance, 0.25 * leverages.sum() * squares.mean())
-    )
+    total, mean = leverages.sum(), squares.sum() / len(squares)
+    centred = leverages - total / len(squares)
+    if (rise := centred @ squares) <= 0.25 * total * mean:
+        return False
+    return bool(rise > 3 * squares.std() * np.sqrt(centred @ centred))
 
 
 def buys_rows(spent: float, squares: Array, n: int) -> bool:
@@ -113,7 +113,7 @@ def buys_rows(spent: float, squares: Array, n: int) -> bool:
 
     `squares` are its squared residuals at all of the `n` rows, or at a share of them.
     """
-    holding = n * squares.mean() ** 2 / (np.mean(squares**2) + 1e-300)
+    holding = n * squares.sum() ** 2 / (len(squares) * (squares @ squares) + 1e-300)
     return bool(spent > 2 * holding)
 
 

@@ -108,6 +108,21 @@ def _block_factors(H: Array, tau: Array) -> Array:
     return T
 
 
+def _shifted(H: Array) -> Array:
+    """The reflections of `dsytrd`, laid out as `dgemqrt` expects.
+
+    They start in the second row, so the same memory is read one place later, with
+    row 0 (zeroed) coming last.
+    """
+    H[0], n = 0, len(H)
+    shifted = H.ravel("F")[1 : 1 + n * (n - 1)].reshape((n, n - 1), order="F")
+    np.fill_diagonal(shifted, 1)  # as dormqr would, so that threads cannot clash
+    return shifted
+
+
+_SMALL = 128  # up to here, forming the vectors costs less than applying reflections
+
+
 class Eigen:
     """The eigenvalues of a symmetric matrix above a floor, and their vectors U.
 
@@ -135,31 +150,31 @@ class Eigen:
 
     def __init__(self, A: Array, floor: float, reused: bool = False) -> None:
         n, self.floor, self._reused = len(A), floor, reused
-        if n < 2:  # LAPACK's wrappers need two rows, and there is nothing to reflect
-            self.values = A.diagonal()[A.diagonal() > floor]
-            self.smallest, self._V = A.min(initial=0), np.ones((n, len(self.values)))
-            return
-        H, diagonal, beside, tau = tridiagonalise(A.T)
-        values, V, failed = tridiagonal_modes(diagonal, beside)
+        self._H: Array | None = None
+        if n <= _SMALL:
+            values, V, failed = (
+                lapack.dsyevd(A.T, lower=1, overwrite_a=1)
+                if n
+                else (A.diagonal(), A, 0)
+            )
+        else:
+            H, diagonal, beside, self._tau = tridiagonalise(A.T)
+            values, V, failed = tridiagonal_modes(diagonal, beside)
+            self._H = _shifted(H)
         if failed or not np.isfinite(values).all():
             raise ValueError("The pilot's matrix is not finite; check its parameters.")
         first = int(np.searchsorted(values, floor, side="right"))
         self.values = values[first:]
-        self.smallest = float(values[0])
+        self.smallest = float(values[0]) if n else 0.0
         self._V = V[:, first:]
-        # The reflections start in the second row. Reading the same memory one place
-        # later gives the layout that dgemqrt expects, with row 0 (zeroed) coming last.
-        H[0] = 0
-        self._H = H.ravel("F")[1 : 1 + n * (n - 1)].reshape((n, n - 1), order="F")
-        np.fill_diagonal(self._H, 1)  # as dormqr would, so that threads cannot clash
-        self._tau = tau
 
     @cached_property
     def _T(self) -> Array:
+        assert self._H is not None
         return _block_factors(self._H, self._tau)
 
     def _reflect(self, Y: Array, how: str) -> Array:
-        if len(Y) < 2:
+        if self._H is None:
             return Y
         rotated = np.concatenate([Y[1:], Y[:1]])
         if Y.size < 8000 and not self._reused:  # grouping would not pay
@@ -174,5 +189,7 @@ class Eigen:
 
     def combine(self, G: Array) -> Array:
         """`U @ G`, for G of shape (r, q)."""
+        if self._H is None:
+            return dot(self._V, G)
         parts = row_slices(G.shape[1], len(self._V) // 4)
         return np.hstack([self._reflect(dot(self._V, G[:, i]), "N") for i in parts])

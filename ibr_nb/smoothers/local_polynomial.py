@@ -28,16 +28,17 @@ def _orthonormal(u: Array, w: Array, degree: int) -> Iterator[_Polynomial]:
     zero = np.zeros((len(u), 1))
     before, last = _Polynomial(zero, zero, zero), _Polynomial(zero + 1, zero + 1, zero)
     b = zero
-    for _ in range(degree):
-        raised = u * last.values
-        a = np.vecdot(w * last.values, raised)[:, None]
-        p = raised - a * last.values - b * before.values
+    for j in range(degree):
+        raised = u * last.values if j else u
+        a = np.vecdot(w * last.values if j else w, raised)[:, None]
+        p = raised - (a * last.values + b * before.values)
         norm = np.vecdot(w * p, p)[:, None]
         # A window with too few distinct points supports no polynomial of this degree.
         scale = (norm > 1e-12 * (a * a + b * b)) / np.sqrt(norm + 1e-300)
         at_zero = -a * last.at_zero - b * before.at_zero
         slope = last.at_zero - a * last.slope_at_zero - b * before.slope_at_zero
-        before, last = last, _Polynomial(p * scale, at_zero * scale, slope * scale)
+        p *= scale
+        before, last = last, _Polynomial(p, at_zero * scale, slope * scale)
         b = np.sqrt(norm)
         yield last
 
@@ -49,15 +50,18 @@ def _windows(
     check_choice("degree", degree, [0, 1, 2])
     if not (h > 0).all():
         raise ValueError(f"bandwidth must be positive, got {h.min()}.")
-    u = (x - at[:, None]) / h
+    u = x - at[:, None]
+    u /= h
     # Past 20 bandwidths a Gaussian weight is nil, and only slows the arithmetic.
-    w = kernel_weights(np.clip(u, -20, 20), kernel) * np.asarray(weights)
+    w = kernel_weights(np.clip(u, -20, 20), kernel)
+    w *= np.asarray(weights)
     total = w.sum(axis=1, keepdims=True)
     if not (filled := total > 1e-60 * np.max(weights)).all():
         raise ValueError(
             f"No data lie in the window at {at[filled.argmin()]:g}. Raise bandwidth."
         )
-    return u, w / total, total
+    w *= 1 / total
+    return u, w, total
 
 
 def local_weights(
@@ -98,7 +102,11 @@ def local_weights(
     """
     h = np.reshape(bandwidth, (-1, 1))
     u, w, _ = _windows(x, at, h, degree, kernel, weights)
-    return w * sum((p.values * p.at_zero for p in _orthonormal(u, w, degree)), 1.0)
+    equivalent = np.ones((len(at), 1))
+    for p in _orthonormal(u, w, degree):
+        equivalent = p.values * p.at_zero + equivalent
+    w *= equivalent
+    return w
 
 # %% ../../nbs/smoothers/local_polynomial.ipynb #768435bb
 _KERNEL_SLOPES = {
