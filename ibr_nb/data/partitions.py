@@ -57,9 +57,10 @@ class Partitions:
     parts: Sequence[Delayed]
     size: int
     steps: Sequence[Callable[[Block], Block]] = field(default_factory=list)
+    _thinned: list[Block] = field(default_factory=list, init=False)
 
     def __getstate__(self) -> dict[str, object]:
-        return {"parts": [], "size": 0, "steps": []}  # a pickle carries no cluster
+        return dict(parts=[], size=0, steps=[], _thinned=[])  # it carries no cluster
 
     def map(self, function: Callable[[Block], Block]) -> "Partitions":
         """Transform the rows, when they are next read."""
@@ -88,6 +89,12 @@ class Partitions:
         """All rows in memory, if they fit."""
         _require_room(self.size)
         return self.fold(Block.gather, Block.join, width=1)
+
+    def thinned(self, thin: Callable[[Block], Block]) -> Block:
+        """What `thin` leaves of each part. One pass serves every later share."""
+        if not self._thinned:
+            self._thinned.append(self.fold(thin, Block.join, width=1))
+        return self._thinned[0]
 
 
 def _require_room(size: int) -> None:

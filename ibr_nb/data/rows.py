@@ -43,6 +43,8 @@ class Rows(Protocol):
 
     def gather(self) -> "Block": ...
 
+    def thinned(self, thin: Callable[["Block"], "Block"]) -> "Block": ...
+
 
 @dataclass(frozen=True)
 class Block:
@@ -97,6 +99,10 @@ class Block:
         """All rows."""
         return self
 
+    def thinned(self, thin: Callable[["Block"], "Block"]) -> "Block":
+        """All rows too: only those that must travel are made fewer by `thin`."""
+        return self
+
     def anonymous(self) -> "Block":
         """The rows without y, and in an order that says nothing of it."""
         own = self.take(np.lexsort([self.w, *self.points.T]))
@@ -114,7 +120,7 @@ class Withheld:
             "fitted values and residuals, call predict on them; otherwise, refit."
         )
 
-    map = fold = __call__ = gather
+    map = fold = thinned = __call__ = gather
 
 # %% ../../nbs/data/rows.ipynb #dcb0bebd
 Key = Callable[[Block], Array]
@@ -146,11 +152,8 @@ def fair_share(rows: Rows, n: int, size: int, key: Key) -> Block:
     >>> fair_share(rows, 5, 3, lambda block: block.X[:, 0]).y
     array([ 1.,  9., 25.])
     """
-    if not isinstance(rows, Block) and n > max(2 * size, 100_000):
-        # One worker must hold them all, whatever its memory.
-        travelling = min(max(2 * size, 100_000), 200_000)
-        rows = rows.fold(partial(_thin, key, n / travelling), Block.join, width=1)
-    block = rows.gather()
+    # One worker must hold those that travel, whatever its memory.
+    block = rows.thinned(partial(_thin, key, max(n / 200_000, 1)))
     count = len(block.y)
     spaced = np.linspace(0, count - 1, min(size, count)).astype(int)
     return block.take(_sort(key, block)[spaced])
