@@ -136,3 +136,13 @@ def test_counts_gain_too_and_declared_groups_are_not_remembered():
     assert np.mean(np.log(model.predict(X[held]) / mean[held]) ** 2) < 0.12
     grouped = AutoIBRRegressor().fit(X, y, groups=np.arange(len(X)) // 8)
     assert not any(isinstance(fit, PatchedFit) for fit in grouped.model_.fits)
+
+
+def test_a_curve_leaves_the_effects_of_single_values_to_cheaper_terms():
+    rng = np.random.default_rng(0)
+    route, x = rng.integers(500, size=2500), rng.normal(size=2500)
+    mean = rng.normal(size=500)[route] + np.sin(x)
+    X, y = np.c_[route, x], mean + rng.normal(0, 0.3, 2500)
+    model = AutoIBRRegressor().fit(X, y)
+    assert max(term.rank for term in model.model_.terms) <= 250
+    assert np.mean((model.predict(X) - mean) ** 2) < 0.04

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 
-from ibr_nb import DuchonSpline, ForwardSelector, IBRRegressor
+from ibr_nb import DuchonSpline, ForwardSelector, IBRRegressor, Sample
 
 
 def truth(X):
@@ -167,3 +167,14 @@ def test_joblib_runs_on_the_cluster(client):
         scores, selector.set_params(n_jobs=None).fit(X, y).scores_
     )
     assert folds.n_iter_ == IBRRegressor(criterion="cv").fit(X, y).n_iter_
+
+
+def test_many_rows_give_the_leverages_and_varying_errors_of_the_plain_formulas():
+    rng = np.random.default_rng(0)
+    X = rng.random((12_000, 2))
+    y = np.sin(6 * X[:, 0]) + (0.2 + X[:, 1]) * rng.normal(size=12_000)
+    fit = IBRRegressor(rank=40).fit(X, y).model_.fits[0].linear
+    B, relative = fit.at(Sample.of(X, y).rows.gather().X), (0.2 + X[:, 1]) ** 2
+    assert fit.leverages == pytest.approx(np.vecdot(B, B))
+    exact, found = B.T @ (relative[:, None] * B), fit.noise(relative)
+    assert np.vecdot(B @ found, B) == pytest.approx(np.vecdot(B @ exact, B), rel=0.1)
