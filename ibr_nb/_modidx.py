@@ -310,6 +310,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                      'ibr_nb/additive/long_column.py'),
                                              'ibr_nb.additive.long_column._narrowed': ( 'additive/long_column.html#_narrowed',
                                                                                         'ibr_nb/additive/long_column.py'),
+                                             'ibr_nb.additive.long_column.biased': ( 'additive/long_column.html#biased',
+                                                                                     'ibr_nb/additive/long_column.py'),
                                              'ibr_nb.additive.long_column.choose_beside': ( 'additive/long_column.html#choose_beside',
                                                                                             'ibr_nb/additive/long_column.py'),
                                              'ibr_nb.additive.long_column.find_long': ( 'additive/long_column.html#find_long',

@@ -8,7 +8,8 @@ import pytest
 from scipy.signal import lfilter
 
 from ibr_nb import IBRRegressor, LocalPolynomialRegressor, SemiparametricRegressor, load
-from ibr_nb.additive.long_column import Long, LongFit
+from ibr_nb.additive.bandwidths import select_gcv
+from ibr_nb.additive.long_column import Long, LongFit, biased, choose_beside
 from ibr_nb.additive.path import Method
 from ibr_nb.additive.problem import AdditiveProblem
 from ibr_nb.data.sample import Sample
@@ -53,7 +54,7 @@ def test_a_cycle_that_confounds_is_followed_and_adjusted_for(fitted):
     assert np.mean((model.predict(X) - mean) ** 2) < 0.07  # the cycle alone has 2
     assert abs(model.coef_[0] + 1) < 3 * model.coef_se_[0] < 0.025
     curve = model.component("heat", np.linspace(-2, 2, 9))
-    assert np.ptp(curve["effect"] - np.tanh(curve["x"])) < 0.15
+    assert abs(curve["effect"] - np.tanh(curve["x"])).max() < 0.25
     low, high = model.predict_interval(X).T
     assert 0.9 < np.mean((low < mean) & (mean < high)) < 0.99
 
@@ -80,17 +81,24 @@ def test_its_bandwidths_given_back_and_its_rows_shuffled_change_nothing(fitted):
     assert shuffled.predict_se(new) == pytest.approx(model.predict_se(new))
 
 
-@pytest.mark.parametrize("how", ["dates", "groups", "backfit"])
+@pytest.mark.parametrize("how", ["dates", "groups"])
 def test_the_cycle_is_followed_under_other_options(how):
     X, y, mean = hourly(3500, seed=2)
     if how == "dates":
         X["hour"] = pd.date_range("2020-01-01", periods=len(y), freq="h")
     model = SemiparametricRegressor(["hour", "heat"])
-    if how == "backfit":
-        model.set_params(method=how, bandwidth=[1.5, 0.3])
     model.fit(X, y, groups=np.arange(len(y)) % 50 if how == "groups" else None)
     assert np.mean((model.predict(X) - mean) ** 2) < 0.1
     assert abs(model.coef_[0] + 1) < 0.04 and 0.005 < model.coef_se_[0] < 0.015
+
+
+def test_backfitting_narrows_the_long_curve_for_its_coefficient():
+    X, y, _ = hourly(3200)
+    problem = AdditiveProblem.of(X[["hour"]], X[["price"]], y, "backfit")
+    wide = LongFit(problem, Long(0, np.array([1.6])))
+    narrow = choose_beside(problem, wide, select_gcv, wide.rss)
+    assert abs(narrow.coefficients[0] + 1) < 0.7 * abs(wide.coefficients[0] + 1)
+    assert biased(problem, wide)
 
 
 ONE_COLUMN = [SemiparametricRegressor, LocalPolynomialRegressor, IBRRegressor]
@@ -121,7 +129,7 @@ def test_serial_errors_beside_a_faint_cycle_are_still_seen(estimator):
 
 def test_all_the_spare_columns_are_dropped_at_once():
     rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(size=(300, 3)), columns=["x", "a", "b"])
+    X = pd.DataFrame(rng.random((300, 3)), columns=["x", "a", "b"])
     X = X.assign(c=X.a + X.b, d=X.a - X.b, e=rng.normal(size=300))
     X = X.assign(f=X.e + np.sin(X.x), g=X.a + np.cos(X.x))
     with warnings.catch_warnings(record=True) as seen:

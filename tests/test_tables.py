@@ -43,7 +43,7 @@ Y = (np.sin(DAYS / 20) + X.x**2 + SHIFT + 0.1 * rng.normal(size=N)).rename("y")
 PLAIN = X.assign(day=DAYS * 1.0, soil=X.soil.astype("category"))
 JOINT = {
     "duchon": IBRRegressor(),
-    "kernel": IBRRegressor("gaussian"),
+    "kernel": IBRRegressor("gaussian", time=False),
     "auto": AutoIBRRegressor(["scaled", "plain"]),
     "selector": ForwardSelector(),
     "additive": SemiparametricRegressor(),

@@ -28,6 +28,7 @@ from ibr_nb.additive.identification import (
 from ibr_nb.additive.long_column import (
     LongFit,
     Solved,
+    biased,
     choose_beside,
     find_long,
     solve_at,
@@ -176,11 +177,13 @@ def fit_additive(
     targets: Sequence[int] | None = None,
     extrapolation: str = "linear",
     check_serial: bool = False,
+    free_degree: bool = False,
 ) -> tuple[Backfitted, Solved, Solved]:
     """Fit the additive model; the options are those of `SemiparametricRegressor`.
 
     `linear` names the sample's linear columns, for messages. Returns the frozen fit,
-    the solved system behind it, and the one whose residuals estimate the errors.
+    the solved system behind it, and the one whose residuals estimate the errors. With
+    `free_degree`, a long column turns the local polynomials to degree 2.
     """
     if sample.n <= (size := 1 + sample.d + sample.n_linear):
         raise ValueError(
@@ -199,7 +202,7 @@ def fit_additive(
     if isinstance(bandwidth, np.ndarray):
         nodes = replace(nodes, finest=bandwidth)
     notes = check_identified(problem := build(nodes), sample.names, linear)
-    rule = getattr(bandwidth, "__name__", "given")
+    asked, rule = bandwidth, getattr(bandwidth, "__name__", "given")
     default = isinstance(bandwidth, str) and bandwidth == "auto"
     if isinstance(bandwidth, str):
         bandwidth = SELECTORS[rule := _name_rule(bandwidth, problem)]
@@ -226,17 +229,25 @@ def fit_additive(
         more = _refined(problem, solved, missed)
         if not callable(bandwidth):
             long = too_narrow(problem, chosen)
-        elif default and (method.name == "speckman" or not more or not problem.targets):
+        elif default:
             long = find_long(problem, solved, (missed > 0) | _cramped(problem, solved))
         if long or not more:
             break
         problem = build(nodes := replace(more, finest=nodes.finest))
     nodes = problem.path.resolution
+    if long and free_degree and method.degree < 2:
+        options = asked, linear, targets, extrapolation, check_serial
+        return fit_additive(sample, method._replace(degree=2), *options)
     if long:
         nodes, before = replace(nodes, long=long.d), solved.rss
         solved = LongFit(problem, long)
         if callable(bandwidth):
             solved = choose_beside(problem, solved, bandwidth, before)
+        if callable(bandwidth) and biased(problem, solved):
+            notes.append(
+                f"The curve in '{sample.names[long.d]}' misses enough of its detail to "
+                "bias a coefficient. Use method='speckman', or degree=2."
+            )
         chosen, missed = solved.bandwidths, solved.missed(solved.residuals) * missed
         missed[long.d] = 0
     for d in time_like(sample) if check_serial else []:

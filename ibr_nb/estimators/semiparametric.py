@@ -78,7 +78,7 @@ class SemiparametricRegressor(SmoothRegressor):
     The model is `y = intercept + sum of f_d(x_d) + z @ coef + error`. The curves are
     centred local polynomial fits; the linear terms are never shrunk. The fit is exact
     up to 500 rows and 3,000 smooth values, or 200 rows when Speckman's bandwidths are
-    searched for. Beyond that it bins, and takes linear time.
+    searched for. Beyond that it bins, and takes linear time, even on a long series.
 
     Parameters
     ----------
@@ -114,7 +114,8 @@ class SemiparametricRegressor(SmoothRegressor):
         becomes "cluster", which is CR2. Otherwise dependent errors use their fitted
         correlation.
     degree : {"auto", 0, 1, 2}, default "auto"
-        As in `LocalPolynomialRegressor`: "auto" is 1, or 2 for serial errors.
+        As in `LocalPolynomialRegressor`: "auto" is 1, or 2 for serial errors. It is 2
+        also if a column has so much detail that its curve is held as a band.
     kernel : {"gaussian", "epanechnikov", "quartic", "uniform", "tricube"}
         A bandwidth is the Gaussian's standard deviation, or the others' half-width.
     extrapolation : {"linear", "constant"}, default "linear"
@@ -214,6 +215,7 @@ class SemiparametricRegressor(SmoothRegressor):
             _read_targets(self.targets, design),
             self.extrapolation,
             check_serial=design.training.time is None,
+            free_degree=self.degree == "auto",
         )
 
     def _targeted(self, design: Design) -> set[str]:
@@ -250,7 +252,7 @@ class SemiparametricRegressor(SmoothRegressor):
         self._check(training)
         for degree in (1, 2) if self.degree == "auto" else [int(self.degree)]:
             model, fit, solved, pilot = self._identified(training, degree)
-            if not model.serial:
+            if not model.serial or fit.method.degree == 2:
                 break
         design, terms = model.design, model.design.terms
         sample, scaling = design.sample, design.sample.scaling
@@ -282,7 +284,11 @@ class SemiparametricRegressor(SmoothRegressor):
         )
         bandwidths = np.full(len(terms.smooth), np.inf)
         bandwidths[scaling.smooth] = fit.bandwidths
-        facts = {"method": self.method, "degree": degree, "bandwidths": fit.rule}
+        facts = {
+            "method": self.method,
+            "degree": fit.method.degree,
+            "bandwidths": fit.rule,
+        }
         return self._commit(
             model,
             "Semiparametric additive model",

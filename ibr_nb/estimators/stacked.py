@@ -47,13 +47,14 @@ class StackedModel(Model):
     def formula_error(self, variance: str, P: Array) -> Array:
         each = np.array([fit.predictor.predict(P) for fit in self.fits])
         disagreement = self.weights @ (each - self.weights @ each) ** 2
-        return self.inflation * super().formula_error(variance, P) + disagreement
+        total = self.inflation * super().formula_error(variance, P) + disagreement
+        return 0.75 * total
 
     def spread(self, variance: str, P: Array, A: csc_array) -> Array:
         each = np.array([fit.predictor.predict(P) for fit in self.fits])
         disagreement = (each - self.weights @ each).T * np.sqrt(self.weights)
         own = self.inflation**0.5 * super().spread(variance, P, A)
-        return np.hstack([own, A @ disagreement])
+        return 0.75**0.5 * np.hstack([own, A @ disagreement])
 
 # %% ../../nbs/estimators/stacked.ipynb #1509393d
 class Stack(NamedTuple):

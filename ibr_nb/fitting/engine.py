@@ -136,10 +136,17 @@ class _Search:
         if self.rule.n_iter is not None or not self.smoother.uses_df:
             return trial
         trials, rougher = [self.smoothest(trial, df)], 1.1
+
+        def score(trial: Trial) -> float:
+            return trial.stop.value(self.rule.criteria[0])
+
+        def falls() -> bool:
+            return len(trials) > 1 and score(trials[-1]) < score(trials[-2])
+
         with suppress(UnreachableDf):
-            while self.lacks_detail(trials[-1]):
+            while falls() or self.lacks_detail(trials[-1]):
                 trials.append(self.attempt(rougher := _scaled(rougher, 3), rank))
-        return min(trials, key=lambda t: t.stop.value(self.rule.criteria[0]))
+        return min(trials, key=score)
 
 # %% ../../nbs/fitting/engine.ipynb #c722433e
 class BoundWarning(UserWarning):

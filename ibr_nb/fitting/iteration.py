@@ -19,7 +19,7 @@ from .filters import FILTERS
 from .stopping import Stop
 from ..inference.fit import Fit
 from ..inference.predictor import Domain, Predictor, most_variance
-from ..inference.uncertainty import ALLOWANCE, SpectralFit
+from ..inference.uncertainty import SpectralFit
 from ..numerics.arrays import Array
 from ..smoothers.interface import Df, Projection, Smoother, Spectrum
 
@@ -71,8 +71,7 @@ class Pilot(NamedTuple):
     ) -> SpectralFit:
         """The linear fit after `k` iterations."""
         spectrum = spectrum or self.decompose(sample).spectrum
-        allowance = 1 if self.smoother.is_prior else ALLOWANCE
-        return SpectralFit(spectrum, self.filters(spectrum, k), k, sample, allowance)
+        return SpectralFit(spectrum, self.filters(spectrum, k), k, sample)
 
 
 @dataclass(eq=False)

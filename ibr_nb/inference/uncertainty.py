@@ -28,13 +28,10 @@ ALLOWANCE = 1.75
 class SpectralFit(DenseFit):
     """A spectrum with filter values `f` after `k` steps, on a sample's design.
 
-    Its basis is B_j = sqrt(f_j) phi_j, and `allowance` multiplies its squared bias.
+    Its basis is B_j = sqrt(f_j) phi_j.
     """
 
-    def __init__(
-        self, spectrum: Spectrum, f: Array, k: int, sample: Sample, allowance: float
-    ) -> None:
-        self._allowance = allowance
+    def __init__(self, spectrum: Spectrum, f: Array, k: int, sample: Sample) -> None:
         self.expansion, self._f, self._rows = spectrum.expansion, f, sample.rows
         self.d, self.n_linear = sample.d, sample.n_linear
         self._orthogonal, self._key = spectrum.orthogonal, sample.key
@@ -49,7 +46,7 @@ class SpectralFit(DenseFit):
     def gap(self) -> float:
         # The smallest tenth is left out, so that a few close pairs cannot decide it.
         bulk = np.sort(self._eigenvalues)[len(self._f) // 10 :]
-        size = self._allowance * self._k / float(np.mean(1 / bulk))
+        size = ALLOWANCE * self._k / float(np.mean(1 / bulk))
         return size if self._exact and bulk[0] < 1 else 0.0
 
     @cached_property
@@ -152,7 +149,7 @@ class SpectralFit(DenseFit):
         return upper + np.triu(upper, 1).T
 
     def with_bias(self, noise: Array, rows: Rows) -> Array:
-        shrinkage = self._allowance * (1 - self._f) / self._f
+        shrinkage = ALLOWANCE * (1 - self._f) / self._f
         if noise.ndim == 1:
             return noise * (1 + shrinkage)
         return noise + np.diag(noise.diagonal() * shrinkage)

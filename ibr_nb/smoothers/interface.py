@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import ClassVar, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -195,9 +195,6 @@ class Smoother(BaseEstimator, ABC):
     >>> isinstance(GaussianKernel(), Smoother)
     True
     """
-
-    #: Whether its kernel was learned as the prior of y, and so knows its own bias.
-    is_prior: ClassVar[bool] = False
 
     @abstractmethod
     def decompose(self, sample: Sample, df: Df, rank: int | None = None) -> Projection:

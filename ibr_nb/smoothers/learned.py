@@ -349,8 +349,6 @@ class LearnedPilot(PenalizedSmoother):
     array([4.])
     """
 
-    is_prior = True
-
     def __init__(
         self,
         terms: Sequence[LearnableKernel],
