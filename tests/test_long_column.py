@@ -101,6 +101,28 @@ def test_backfitting_narrows_the_long_curve_for_its_coefficient():
     assert biased(problem, wide)
 
 
+def test_a_season_that_the_long_curve_could_imitate_is_still_forecast():
+    hour = np.arange(6000.0)
+    season = 5 * np.sin(2 * np.pi * hour / 1000)
+    y = (
+        season
+        + np.sin(2 * np.pi * hour / 24)
+        + np.random.default_rng(0).normal(0, 0.3, 6000)
+    )
+    X = pd.DataFrame(dict(hour=hour, phase=hour % 1000))
+    with pytest.warns(UserWarning, match="concurvity"):
+        model = SemiparametricRegressor().fit(X[:5000], y[:5000])
+    assert model.sigma_ < 0.33
+    assert np.mean((model.predict(X[5000:]) - season[5000:]) ** 2) < 0.3
+
+
+def test_a_linear_column_that_the_long_curve_reproduces_is_refused():
+    X, y, _ = hourly(5000)
+    X = X[["hour"]].assign(wave=np.sin(2 * np.pi * X["hour"] / 100))
+    with pytest.raises(ValueError, match="reproduce 'wave'"):
+        SemiparametricRegressor(["hour"]).fit(X, y)
+
+
 ONE_COLUMN = [SemiparametricRegressor, LocalPolynomialRegressor, IBRRegressor]
 
 

@@ -24,6 +24,7 @@ from ibr_nb.additive.identification import (
     check_identified,
     concurvity_remarks,
     fit_or_refuse,
+    refuse_reproduced,
 )
 from ibr_nb.additive.long_column import (
     LongFit,
@@ -243,6 +244,7 @@ def fit_additive(
         solved = LongFit(problem, long)
         if callable(bandwidth):
             solved = choose_beside(problem, solved, bandwidth, before)
+        refuse_reproduced(solved, linear, 1e-4)
         if callable(bandwidth) and biased(problem, solved):
             notes.append(
                 f"The curve in '{sample.names[long.d]}' misses enough of its detail to "
@@ -263,9 +265,7 @@ def fit_additive(
         )
         if share and 2 * size < sample.n and not sample.dependent
     ]
-    if isinstance(solved, AdditiveFit):
-        notes += concurvity_remarks(solved, sample.names)
-    for note in notes:
+    for note in (notes := notes + concurvity_remarks(solved, sample.names)):
         warn(note)
     for name, h, ladder in zip(sample.names, chosen, ladders, strict=True):
         if h == ladder[-1] < ladder[0]:

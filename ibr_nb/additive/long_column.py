@@ -21,12 +21,13 @@ from .binning import Axis, Hats
 from .curves import BinnedFit, Curves
 from .local_curve import LocalCurve, LocalSmoother, draws_for
 from .one_variable import fit_local
+from .path import ENTANGLED
 from .problem import AdditiveFit, AdditiveProblem, Scored
 from .solver import invert
 from ..data.rows import Block, Rows
 from ..data.sample import Sample
 from ..inference.coefficients import Hat
-from ..inference.dependence import Correlation
+from ..inference.dependence import Correlation, time_like
 from ..inference.fit import DenseErrors
 from ..numerics.arrays import Array, Mask
 from ..numerics.memory import require_memory
@@ -106,9 +107,9 @@ class LongFit(Scored, BinnedFit):
         result[self._own] += self._alone.band.T @ M[self._own]
         return result
 
-    def _extend(self, left: Array, inverse: Array, V: Array) -> None:
-        """Add terms that are `left @ g` at the nodes, for g = inverse V (I - C A) m."""
-        right = inverse @ (V - self._transposed(self._gram(V.T)).T)
+    def _extend(self, left: Array, inverse: Array, V: Array, claim: float = 1) -> None:
+        """Add `left @ g` at the nodes, for g = inverse V (I - claim C A) m."""
+        right = inverse @ (V - claim * self._transposed(self._gram(V.T)).T)
         self._L, self._R = np.hstack([self._L, left]), np.vstack([self._R, right])
 
     def _add_curves(self, problem: AdditiveProblem) -> None:
@@ -128,15 +129,22 @@ class LongFit(Scored, BinnedFit):
         J = V @ CU
         for first, last in pairwise(edges):
             J[first:last, first:last] = np.eye(last - first)
-        self._extend(U - through, invert(J - V @ self._gram(through)), V)
+        shared = V @ self._gram(through)
+        excess = invert(J - shared).diagonal() - 1
+        overlap = [abs(excess[first:last].sum()) for first, last in pairwise(edges)]
+        self.entangled = np.array(overlap) > ENTANGLED
+        self.entangled[self.long] = self.entangled.any()
+        claim = 1 - self.entangled.any() / ENTANGLED
+        self._extend(U - through, invert(J - claim * shared), V, claim)
 
     def _add_lines(self, speckman: bool) -> None:
         U = np.eye(len(self._L), self.n_linear, -self.hats.last.start)
         left = U - self._apply(self._gram(U))
-        V = (left if speckman else U).T
+        V, weighted = (left if speckman else U).T, self._gram(left)
+        self.unexplained = left.T @ weighted
         # The speck keeps a column that the smooths reproduce from dividing by zero.
         speck = 1e-14 * len(self.weights) * np.eye(self.n_linear)
-        self._extend(left, np.linalg.inv(V @ self._gram(left) + speck), V)
+        self._extend(left, np.linalg.inv(V @ weighted + speck), V)
 
     @cached_property
     def residuals(self) -> Array:
@@ -266,6 +274,8 @@ def _narrowed(problem: AdditiveProblem, fit: Solved, d: int) -> Long:
     """The fit's bandwidths, with column `d`'s chosen for its partial residuals."""
     rows, (_, degree, kernel) = problem.sample.rows.gather(), problem.path.method
     partial = fit.residuals + _curve(fit, d)
+    if d in time_like(problem.sample):  # so that serial errors do not pass for detail
+        rows = replace(rows, tags=np.c_[np.zeros(problem.n), rows.X[:, d]])
     alone = Sample(replace(rows, X=rows.X[:, [d]], Z=rows.Z[:, :0], y=partial))
     bandwidths = fit.bandwidths.copy()
     found = fit_local(alone, None, degree, kernel, "rmse", "linear")

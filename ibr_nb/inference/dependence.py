@@ -109,9 +109,10 @@ class Dependence:
 
     def score(self, u: Array, edf: float) -> float:
         """BIC, over n, of a fit with scaled residuals `u` and their own correlation."""
-        deviance = _log_mean_square(u)
-        if found := self.evident_in(u):
-            deviance = min(deviance, found.deviance(u))
+        noise, deviance = self.without_cycles(u), _log_mean_square(u)
+        if (found := self.correlation(self.moments(noise))).is_evident(noise):
+            left = np.exp(found.deviance(noise)) + np.mean((u - noise) ** 2)
+            deviance = min(deviance, float(np.log(left)))
         return deviance + np.log(len(u)) * edf / len(u)
 
     def evident_in(self, u: Array) -> "Correlation | None":
