@@ -310,6 +310,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                             'ibr_nb/additive/long_column.py'),
                                              'ibr_nb.additive.long_column._curve': ( 'additive/long_column.html#_curve',
                                                                                      'ibr_nb/additive/long_column.py'),
+                                             'ibr_nb.additive.long_column._left_out': ( 'additive/long_column.html#_left_out',
+                                                                                        'ibr_nb/additive/long_column.py'),
                                              'ibr_nb.additive.long_column._narrowed': ( 'additive/long_column.html#_narrowed',
                                                                                         'ibr_nb/additive/long_column.py'),
                                              'ibr_nb.additive.long_column.biased': ( 'additive/long_column.html#biased',

@@ -113,7 +113,7 @@ def test_a_season_that_the_long_curve_could_imitate_is_still_forecast():
     with pytest.warns(UserWarning, match="concurvity"):
         model = SemiparametricRegressor().fit(X[:5000], y[:5000])
     assert model.sigma_ < 0.33
-    assert np.mean((model.predict(X[5000:]) - season[5000:]) ** 2) < 0.3
+    assert np.mean((model.predict(X[5000:]) - season[5000:]) ** 2) < season.var() / 10
 
 
 def test_a_linear_column_that_the_long_curve_reproduces_is_refused():

@@ -55,7 +55,9 @@ _MOST_NODES = 3000
 def _cramped(problem: AdditiveProblem, fit: AdditiveFit) -> Mask:
     """Whether each bandwidth has come down to Speckman's method's few first nodes."""
     finest = np.array([ladder[-1] for ladder in problem.ladders])
-    return (fit.bandwidths < 1.5 * finest) & (problem.path.method.name == "speckman")
+    few = [not axis.exact for axis in problem.path.axes]
+    speckman = problem.path.method.name == "speckman"
+    return (fit.bandwidths < 1.5 * finest) & np.array(few, dtype=bool) & speckman
 
 
 def _refined(
@@ -240,18 +242,18 @@ def fit_additive(
         options = asked, linear, targets, extrapolation, check_serial
         return fit_additive(sample, method._replace(degree=2), *options)
     if long:
-        nodes, before = replace(nodes, long=long.d), solved.rss
-        solved = LongFit(problem, long)
+        nodes, before, solved = replace(nodes, long=long.long), solved.rss, long
         if callable(bandwidth):
             solved = choose_beside(problem, solved, bandwidth, before)
         refuse_reproduced(solved, linear, 1e-4)
         if callable(bandwidth) and biased(problem, solved):
+            name = sample.names[long.long]
             notes.append(
-                f"The curve in '{sample.names[long.d]}' misses enough of its detail to "
-                "bias a coefficient. Use method='speckman', or degree=2."
+                f"The curve in '{name}' misses enough of its detail to bias a "
+                "coefficient. Use method='speckman', or degree=2."
             )
         chosen, missed = solved.bandwidths, solved.missed(solved.residuals) * missed
-        missed[long.d] = 0
+        missed[long.long] = 0
     for d in time_like(sample) if check_serial else []:
         fits = [solved, *problem.scan.values()]
         warn_if_serial(

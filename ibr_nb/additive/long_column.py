@@ -8,7 +8,7 @@ __all__ = ['Solved', 'Long', 'LongFit', 'solve_at', 'too_narrow', 'find_long', '
 # %% ../../nbs/additive/long_column.ipynb #4fcbe4c1
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -144,7 +144,7 @@ class LongFit(Scored, BinnedFit):
         self.unexplained = left.T @ weighted
         # The speck keeps a column that the smooths reproduce from dividing by zero.
         speck = 1e-14 * len(self.weights) * np.eye(self.n_linear)
-        self._extend(left, np.linalg.inv(V @ weighted + speck), V)
+        self._extend(left, np.asarray(np.linalg.inv(V @ weighted + speck), float), V)
 
     @cached_property
     def residuals(self) -> Array:
@@ -254,16 +254,16 @@ def solve_at(problem: AdditiveProblem, bandwidths: Array) -> Solved:
     )
 
 # %% ../../nbs/additive/long_column.ipynb #1852ed03
-def too_narrow(problem: AdditiveProblem, bandwidths: Array) -> Long | None:
-    """The column whose nodes are furthest from carrying its bandwidth, if any is."""
+def too_narrow(problem: AdditiveProblem, bandwidths: Array) -> LongFit | None:
+    """The fit with a long column, if some nodes cannot carry their bandwidth."""
     path = problem.path
     ratios = [
         np.inf if axis.exact else h / ladder[-1]
         for axis, h, ladder in zip(path.axes, bandwidths, path.ladders, strict=True)
     ]
-    return (
-        Long(int(np.argmin(ratios)), bandwidths) if min(ratios, default=1) < 1 else None
-    )
+    if min(ratios, default=1) >= 1:
+        return None
+    return LongFit(problem, Long(int(np.argmin(ratios)), bandwidths))
 
 
 def _curve(fit: Solved, d: int) -> Array:
@@ -273,27 +273,36 @@ def _curve(fit: Solved, d: int) -> Array:
 def _narrowed(problem: AdditiveProblem, fit: Solved, d: int) -> Long:
     """The fit's bandwidths, with column `d`'s chosen for its partial residuals."""
     rows, (_, degree, kernel) = problem.sample.rows.gather(), problem.path.method
-    partial = fit.residuals + _curve(fit, d)
+    own = fit.residuals + _curve(fit, d)
     if d in time_like(problem.sample):  # so that serial errors do not pass for detail
         rows = replace(rows, tags=np.c_[np.zeros(problem.n), rows.X[:, d]])
-    alone = Sample(replace(rows, X=rows.X[:, [d]], Z=rows.Z[:, :0], y=partial))
+    alone = Sample(replace(rows, X=rows.X[:, [d]], Z=rows.Z[:, :0], y=own))
     bandwidths = fit.bandwidths.copy()
     found = fit_local(alone, None, degree, kernel, "rmse", "linear")
     bandwidths[d] = found.bandwidth * problem.path.x_scale[d]
     return Long(d, bandwidths)
 
 
+def _left_out(fit: Solved, rows: Mask) -> float:
+    return float(fit.weights[rows] @ fit.errors.left_out[rows] ** 2)
+
+
 def find_long(
     problem: AdditiveProblem, fit: AdditiveFit, suspects: Mask
-) -> Long | None:
-    """The longest of the `suspects`, if one is long."""
-    path, found = problem.path, {}
+) -> LongFit | None:
+    """The best fit with one of the `suspects` long, if it predicts better."""
+    path, found = problem.path, []
     for d in np.flatnonzero(suspects).tolist():
+        if not (exact := path.axes[d].exact) and problem.n <= 1000:
+            continue  # it can afford a node at every value
         h = (long := _narrowed(problem, fit, d)).bandwidths[d]
-        windows = path.ladders[d][0] / h
-        if windows > 100 or (path.axes[d].exact and 2 * h < fit.bandwidths[d]):
-            found[windows] = long
-    return found[max(found)] if found else None
+        if h < (fit.bandwidths[d] / 2 if exact else path.ladders[d][0] / 100):
+            found.append(LongFit(problem, long))
+    if not found:
+        return None
+    score = partial(_left_out, rows=fit.leverages < 1 - 1e-3)  # as in `select_cv`
+    best = min(found, key=score)
+    return best if score(best) < score(fit) else None
 
 
 def biased(problem: AdditiveProblem, fit: LongFit) -> bool:

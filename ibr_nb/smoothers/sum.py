@@ -128,8 +128,8 @@ class Sum:
                 for j in range(own.shape[1]):
                     total += features[:, j, None] * B[own[:, j]]
             elif places.size:
-                own = slice(first := places[0, 0], first + places.size)
-                total += term.basis.times(values, known, B[own])
+                first = places[0, 0]
+                total += term.basis.times(values, known, B[first : first + places.size])
         return total
 
     def times(

@@ -26,8 +26,8 @@ from .penalized import PenalizedSmoother
 from .spline import DuchonSpline
 
 # %% ../../nbs/smoothers/term.ipynb #de580b57
-#: The features of some rows that have been made already, by the basis's `id`.
-Known = dict[int, Array]
+#: The features or levels of some rows that have been made already, by their maker's id.
+Known = dict[int, np.ndarray]
 
 
 class Basis(ABC):
@@ -297,7 +297,7 @@ class Levels:
     def _counts_up(self) -> bool:
         return np.array_equal(self.keys, np.arange(len(self.keys))[:, None])
 
-    def among(self, values: Array, known: Known) -> Array:
+    def among(self, values: Array, known: Known) -> Index:
         """The same, found only once for all the terms that share them."""
         if id(self) not in known:
             known[id(self)] = self(values)
