@@ -146,3 +146,12 @@ def test_a_curve_leaves_the_effects_of_single_values_to_cheaper_terms():
     model = AutoIBRRegressor().fit(X, y)
     assert max(term.rank for term in model.model_.terms) <= 250
     assert np.mean((model.predict(X) - mean) ** 2) < 0.04
+
+
+def test_a_curve_for_each_of_many_small_levels_has_few_shapes():
+    rng = np.random.default_rng(0)
+    g, x = rng.integers(150, size=1500), rng.normal(size=1500)
+    y = rng.normal(size=150)[g] * x + rng.normal(0, 0.5, 1500)
+    model = AutoIBRRegressor().fit(pd.DataFrame(dict(x=x, g=pd.Categorical(g))), y)
+    pair = next(term for term in model.model_.terms if term.name == "x:g")
+    assert len(pair.basis.log_variances) == 2 and model.sigma_ < 0.56

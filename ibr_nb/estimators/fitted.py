@@ -24,7 +24,7 @@ from ..data.tables import Table
 from ..data.terms import Design
 from ..fitting.nuisance import unexplained
 from ..inference.bands import Estimates
-from ..inference.coefficients import Coefficients
+from ..inference.coefficients import Coefficients, half_width
 from ..inference.debiasing import Debiased, Noise
 from ..inference.linear import Residuals
 from ..inference.support import Support
@@ -184,6 +184,9 @@ class Fitted(ABC):
         return self.link_se(values, variance, raw)
 
     @abstractmethod
+    def relative_variance(self, values: Array) -> Array:
+        """That of an error at these rows, over the average."""
+
     def interval(
         self,
         values: Array,
@@ -193,6 +196,19 @@ class Fitted(ABC):
         raw: Array | None = None,
     ) -> Array:
         """Lower and upper ends, (m, 2), for the function or for a new y."""
+        eta, se = self.function.link(values), self.link_se(values, variance, raw)
+        if kind == "confidence":
+            return self.function.mean(self._about(eta, se, level))
+        varying = variance == "varying"
+        noise = self.relative_variance(values) if varying else np.ones(len(eta))
+        return self.new_response(eta, se, noise, level)
+
+    def _about(self, eta: Array, se: Array, level: float) -> Array:
+        return eta[:, None] + np.outer(half_width(se, self.df_band, level), [-1, 1])
+
+    def new_response(self, eta: Array, se: Array, noise: Array, level: float) -> Array:
+        """The interval for a new y, whose error has the relative variance `noise`."""
+        return self._about(eta, np.sqrt(se**2 + self.sigma**2 * noise), level)
 
     @abstractmethod
     def contrasts(
@@ -212,9 +228,13 @@ class Fitted(ABC):
     def prediction_weights(self, values: Array) -> Array:
         """The weight of every training row's y in each prediction, (m, n)."""
 
+    @cached_property
     @abstractmethod
+    def _term_table(self) -> pd.DataFrame: ...
+
     def term_table(self) -> pd.DataFrame:
         """edf, p and p_nonlinear of each smooth or random term."""
+        return self._term_table.copy()
 
     @cached_property
     @abstractmethod

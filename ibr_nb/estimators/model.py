@@ -27,7 +27,7 @@ from ..fitting.families import Gaussian
 from ..fitting.refinement import MOST_RANK
 from ..fitting.variance import VarianceFunction
 from ..inference.bands import Estimates
-from ..inference.coefficients import Coefficients, Covariance, Hat, half_width
+from ..inference.coefficients import Coefficients, Covariance, Hat
 from ..inference.debiasing import Debiased, Noise
 from ..inference.dependence import Correlation, DependentNoise
 from ..inference.fit import Errors, Fit
@@ -252,38 +252,14 @@ class Model(Fitted):
                 total[unseen] += spread * (L + 1) / (L - 1)
         return total
 
-    def _se(
-        self, values: Array, variance: str, raw: Array | None, noisy: bool
-    ) -> Array:
-        """The error of the function, or of a new y if `noisy`."""
-
-        def squares(P: Array) -> Array:
-            total = self._ground.squared_error(
-                P, partial(self._checked_error, variance)
-            )
-            if noisy:
-                total += self.sigma2 * (
-                    self.variance_function(P) if variance == "varying" else 1
-                )
-            return total
-
+    def link_se(self, values: Array, variance: str, raw: Array | None = None) -> Array:
+        formula = partial(self._checked_error, variance)
+        squares = partial(self._ground.squared_error, formula=formula)
         own = self.design.sample.y_scale**2 * self.function.by_points(squares, values)
         return np.sqrt(own if raw is None else own + self._new_level_variance(raw))
 
-    def link_se(self, values: Array, variance: str, raw: Array | None = None) -> Array:
-        return self._se(values, variance, raw, noisy=False)
-
-    def interval(
-        self,
-        values: Array,
-        level: float,
-        kind: str,
-        variance: str,
-        raw: Array | None = None,
-    ) -> Array:
-        se = self._se(values, variance, raw, noisy=kind == "prediction")
-        half = half_width(se, self.df_resid, level)
-        return self.function(values)[:, None] + np.outer(half, [-1, 1])
+    def relative_variance(self, values: Array) -> Array:
+        return self.function.by_points(self.variance_function, values)
 
     def spread(self, variance: str, P: Array, A: csc_array) -> Array:
         """The `Errors.spread` of the average, in standardised units."""
@@ -332,9 +308,6 @@ class Model(Fitted):
     @property
     def rougher(self) -> Fitted:
         return self if self.curves is None else self._twin.rougher
-
-    def term_table(self) -> pd.DataFrame:
-        return self._term_table.copy()
 
     @cached_property
     def _term_table(self) -> pd.DataFrame:

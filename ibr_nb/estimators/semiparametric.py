@@ -270,15 +270,14 @@ class SemiparametricRegressor(SmoothRegressor):
         covariance, notes = model.coefficients.covariance.matrix, fit.notes
         asked = _read_targets(self.targets, design) or range(min(sample.n_linear, 5))
         for p, shift in interaction_shifts(solved, robust, design, asked).items():
-            j = scaling.linear[p]
-            notes = [
-                *notes,
-                f"The confounders seem to interact: allowing for that would move the "
-                f"coefficient of '{terms.linear_names[j]}' by about {shift:.1f} "
-                "standard "
-                "errors. Use estimate_effect, which does not assume that they add up.",
-            ]
-            warn(notes[-1])
+            name = terms.linear_names[scaling.linear[p]]
+            note = (
+                "The confounders seem to interact: allowing for that would move the "
+                f"coefficient of '{name}' by about {shift:.1f} standard errors. Use "
+                "estimate_effect, which does not assume that they add up."
+            )
+            warn(note)
+            notes = [*notes, note]
         intercept = (
             sample.y_centre - scaling.centre[sample.d : -1] @ solved.coefficients
         )

@@ -28,7 +28,7 @@ from ..fitting.sum_filter import Iteration
 from ..fitting.survey import Survey
 from ..fitting.variance import VarianceFunction
 from ..inference.bands import Estimates
-from ..inference.coefficients import Coefficients, Hat, half_width
+from ..inference.coefficients import Coefficients, Hat
 from ..inference.debiasing import Debiased, Noise
 from ..inference.dependence import time_like, warn_if_serial
 from ..inference.linear import Residuals
@@ -209,7 +209,7 @@ class SumModel(Fitted):
         P, u = self.design.points(rows.X), residuals.scaled
         return VarianceFunction(P, u, np.zeros(P.shape[1], dtype=bool))
 
-    def _relative(self, values: Array) -> Array:
+    def relative_variance(self, values: Array) -> Array:
         return self.variance_function(self.design.points(values))
 
     @cached_property
@@ -217,7 +217,7 @@ class SumModel(Fitted):
         rows = self.survey.take(self.design, 10**6)
         W = self.family.working(rows.y, self.function.link(rows.X), rows.w)[0]
         W = W * self.survey.n / len(W)
-        return [fit.varying(rows.X, W, self._relative) for fit in self.fits]
+        return [fit.varying(rows.X, W, self.relative_variance) for fit in self.fits]
 
     def _posteriors(self, variance: str) -> list[tuple[float, Posterior]]:
         check_choice("variance", variance, ["constant", "varying"])
@@ -253,33 +253,15 @@ class SumModel(Fitted):
             self.function.link(values)
         )
 
-    def interval(
-        self,
-        values: Array,
-        level: float,
-        kind: str,
-        variance: str,
-        raw: Array | None = None,
-    ) -> Array:
-        eta, se, family = (
-            self.function.link(values),
-            self.link_se(values, variance),
-            self.family,
-        )
-        if kind == "confidence":
-            half = half_width(se, self.df_band, level)
-            return family.mean(eta[:, None] + np.outer(half, [-1, 1]))
+    def new_response(self, eta: Array, se: Array, noise: Array, level: float) -> Array:
+        if isinstance(family := self.family, Gaussian):
+            return super().new_response(eta, se, noise, level)
         check_level(level)
         w = np.full(len(eta), self.survey.share.w.mean() if self.survey.trials else 1.0)
-        noise = self._relative(values) if variance == "varying" else 1
         law = family.distribution(eta, se**2, self.dispersion, w / noise)
         ends = law.ppf(np.array([[1 - level], [1 + level]]) / 2).T
-        if isinstance(family, Gaussian):
-            half = half_width(law.std(), self.df_band, level)
-            return eta[:, None] + np.outer(half, [-1, 1])
-        return (
-            ends / (np.rint(w).clip(1) if isinstance(family, Binomial) else w)[:, None]
-        )
+        totals = np.rint(w).clip(1) if isinstance(family, Binomial) else w
+        return ends / totals[:, None]
 
     def contrasts(
         self,
@@ -403,9 +385,6 @@ class SumModel(Fitted):
             if term.kind != "linear":
                 rows[term.name] = fit.edf[places].sum(), *tests.term(term, places)
         return pd.DataFrame.from_dict(rows, "index", float, ["edf", "p", "p_nonlinear"])
-
-    def term_table(self) -> pd.DataFrame:
-        return self._term_table.copy()
 
     def stored(self) -> dict[str, object]:
         # Only the first fit is tested and roughened, so only it keeps its moments.

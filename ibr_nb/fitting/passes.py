@@ -94,12 +94,14 @@ class Working(NamedTuple):
 class Linearisation:
     """A `family` about the fit `link`; about its own start if that has no coefficients.
 
-    `pilot` is the one that the features belong to.
+    `pilot` is the one that the features belong to. A row whose eta has passed the
+    `ceiling` goes back to its start.
     """
 
     pilot: Sum
     family: Family
     link: Link
+    ceiling: float = np.inf
 
     def __call__(self, block: Block, features: Features | None = None) -> Working:
         link = self.link
@@ -109,6 +111,8 @@ class Linearisation:
             eta = link.fixed(block.X) + features.times(link.beta)[:, 0]
         else:
             eta = link(block.X)
+        if (lost := eta > self.ceiling).any():
+            eta = np.where(lost, self.family.start(block.y, block.w), eta)
         return Working(eta, *self.family.working(block.y, eta, block.w))
 
 

@@ -284,7 +284,7 @@ class Reweighting:
         linear = isinstance(state.family, Gaussian) and not self.dependence
         before = state
         for step in progress(range(100), "Reweighting"):
-            at = Linearisation(pilot, state.family, state.link)
+            at = Linearisation(pilot, state.family, state.link, survey.ceiling)
             each = partial(visit, at, before.family, survey.trials, state.correlation)
             last = state.last if linear and step else None  # no pass would differ
             found = last or self.rows.fold(each, Pass.join)

@@ -14,25 +14,27 @@ import numpy as np
 
 from ..data.rows import Block, Rows, Withheld
 from ..data.terms import Design
-from .families import Family
+from .families import Family, Poisson
 from ..numerics.arrays import Array
 
 # %% ../../nbs/fitting/survey.ipynb #6fe210e0
 class _Seen(NamedTuple):
     refused: Array  # a few y outside the family's range
     departures: Array  # how far y, and y times w, are from whole numbers
+    highest: float
 
     @classmethod
     def of(cls, family: Family, block: Block) -> Self:
         y, total = block.y, block.y * block.w
         each = [y - np.rint(y), total - np.rint(total)]
         largest = abs(np.array(each)).max(axis=1, initial=0)
-        return cls(y[family.refuses(y)][:1], largest)
+        return cls(y[family.refuses(y)][:1], largest, y.max(initial=-np.inf))
 
     def join(self, other: "_Seen") -> "_Seen":
         return _Seen(
             np.r_[self.refused, other.refused][:1],
             np.maximum(self.departures, other.departures),
+            max(self.highest, other.highest),
         )
 
 
@@ -57,6 +59,8 @@ class Survey:
         Whether the family fixes the scale for these y and weights.
     trials : bool
         Whether the weights count trials, or the exposure of a rate.
+    ceiling : float
+        An eta that no credible fit passes.
     """
 
     rows: Rows
@@ -65,6 +69,7 @@ class Survey:
     pool: Array
     counted: bool
     trials: bool
+    ceiling: float = np.inf
 
     @classmethod
     def of(cls, design: Design, family: Family) -> Self:
@@ -93,7 +98,10 @@ class Survey:
         )
         pool = pool[np.lexsort(pool.T)]  # so that its order says nothing of y
         counted = not family.free_scale and not (fractions and odd_totals)
-        return cls(design.rows.map(unit), sample.n, share, pool, counted, trials)
+        ceiling = np.log(seen.highest) + 3 if isinstance(family, Poisson) else np.inf
+        return cls(
+            design.rows.map(unit), sample.n, share, pool, counted, trials, ceiling
+        )
 
     def stored(self) -> dict[str, object]:
         """What a saved model keeps of it."""

@@ -102,16 +102,20 @@ class Factor:
         self.ridge = precision + 1e-10 * diagonal + (precision + diagonal == 0)
         self._P = P = len(gram.corner)
         blocks = gram.blocks + self.ridge[P:].reshape(L, b, 1) * np.eye(b)
-        self._inverses = np.linalg.inv(blocks)
+        # By way of Cholesky's factors, which do not mind wildly unequal precisions.
+        lower = np.linalg.cholesky(blocks)
+        pivots = lower.diagonal(0, 1, 2)[:, None]
+        self._roots = np.linalg.inv(lower.mT / pivots) / pivots.mT
+        self._inverses = self._roots @ self._roots.mT
         self._through = _each(self._inverses, gram.border)
         left = np.array(gram.corner, order="F")
         left[np.diag_indices(P)] += self.ridge[:P]
         if L:
-            half = _each(np.linalg.cholesky(self._inverses).mT, gram.border)
+            half = _each(self._roots.mT, gram.border)
             left = blas.dsyrk(-1.0, half.T, 1.0, left, overwrite_c=1)
         self._U = checked(lapack.dpotrf(left, overwrite_a=1), "factor the terms")
         self.log_det = 2 * np.log(self._U.diagonal()).sum()
-        self.log_det += np.linalg.slogdet(blocks)[1].sum()
+        self.log_det += 2 * np.log(pivots).sum()
 
     def solve(self, B: Array) -> Array:
         """The inverse times a matrix."""
@@ -138,5 +142,5 @@ class Factor:
     def level_root(self) -> csr_array:
         """A square root of the inverse of D."""
         L, b, _ = self._inverses.shape
-        entries = np.linalg.cholesky(self._inverses), np.arange(L), np.arange(L + 1)
+        entries = self._roots, np.arange(L), np.arange(L + 1)
         return bsr_array(entries, (L * b, L * b)).tocsr()
