@@ -1,6 +1,7 @@
 """Each family against independent fits, and at the edges of its range."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,13 @@ from ibr_nb import (
     SemiparametricRegressor,
     from_formula,
 )
+from ibr_nb.data.clauses import Clause
+from ibr_nb.data.training import read_training
+from ibr_nb.fitting.assembly import Assembly, design_of
+from ibr_nb.fitting.families import Poisson
+from ibr_nb.fitting.refinement import fit_terms
+from ibr_nb.fitting.reweighting import Reweighting
+from ibr_nb.fitting.survey import Survey
 
 FAMILIES = ["binomial", "poisson", "negative_binomial", "gamma", "robust"]
 
@@ -311,3 +319,17 @@ def test_the_classifier_finds_three_classes_whatever_their_labels():
 @parametrize_with_checks([AutoIBRClassifier()])
 def test_the_classifier_keeps_the_contract(estimator, check):
     check(estimator)
+
+
+def test_counts_come_back_from_a_step_that_threw_them_far_up():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 1))
+    training = read_training(x, rng.poisson(np.exp(x[:, 0])))
+    design = design_of(training, clauses := [Clause("linear", (0,))])
+    survey = Survey.of(design, Poisson())
+    pilot = Assembly(design.terms.schema, survey).sum(clauses)
+    rows, state = fit_terms(survey, pilot, Poisson())
+    wild = replace(state, link=replace(state.link, beta=100 * state.link.beta))
+    again = Reweighting(rows, survey).run(wild)
+    assert again.converged
+    assert_allclose(again.link.beta, state.link.beta, atol=1e-6)

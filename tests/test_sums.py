@@ -23,6 +23,7 @@ from ibr_nb import (
     from_formula,
     plots,
 )
+from ibr_nb.numerics.blocks import Factor, Gram
 
 RICH = (
     "y ~ z + s(a, b) + s(hour, period=24) + s(c, by=sex) + re(g) + re(g, z) + offset(o)"
@@ -511,3 +512,17 @@ def test_terms_that_overlap(formula, noise):
     assert "a" not in model.coef_table().index or model.coef_table().isna().all(
         axis=None
     )
+
+
+def test_levels_of_one_row_and_many_free_shapes_are_still_factored():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(200, 9))
+    blocks, precision = (
+        rows[:, :, None] * rows[:, None],
+        np.exp(rng.uniform(-60, 30, 9)),
+    )
+    gram = Gram(np.eye(1), np.zeros((1800, 1)), blocks)
+    factor = Factor(gram, np.r_[0, np.tile(precision, 200)])
+    root = factor.level_root()[:9, :9].toarray()
+    whole = blocks[0] + np.diag(factor.ridge[1:10])
+    assert root.T @ whole @ root == pytest.approx(np.eye(9), abs=1e-4)
