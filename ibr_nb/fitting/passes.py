@@ -103,14 +103,20 @@ class Linearisation:
     link: Link
     ceiling: float = np.inf
 
-    def __call__(self, block: Block, features: Features | None = None) -> Working:
+    def eta(self, block: Block, features: Features | None) -> Array:
+        """That of the fit, at some rows."""
         link = self.link
         if not link.beta.size:
-            eta = self.family.start(block.y, block.w) if len(block.y) else block.y
-        elif features and link.pilot is self.pilot:
-            eta = link.fixed(block.X) + features.times(link.beta)[:, 0]
-        else:
-            eta = link(block.X)
+            return self.family.start(block.y, block.w) if len(block.y) else block.y
+        if features and link.pilot is self.pilot:
+            return link.fixed(block.X) + features.times(link.beta)[:, 0]
+        return link(block.X)
+
+    def __call__(self, block: Block, features: Features | None = None) -> Working:
+        return self.about(block, self.eta(block, features))
+
+    def about(self, block: Block, eta: Array) -> Working:
+        """The working response of some rows that have this `eta`."""
         if (lost := eta > self.ceiling).any():
             eta = np.where(lost, self.family.start(block.y, block.w), eta)
         return Working(eta, *self.family.working(block.y, eta, block.w))
@@ -164,7 +170,7 @@ def visit(
     features: Features,
 ) -> Pass:
     """One block's share of a pass."""
-    eta, W, residual = working = at(block, features)
+    eta, W, residual = working = at.about(block, fitted := at.eta(block, features))
     z = eta - at.link.fixed(block.X) + residual
     if correlation:
         moments = _whitened(features, W, z, correlation)
@@ -174,7 +180,7 @@ def visit(
             gram, features.collect((W * z)[:, None]), np.sum(W * z * z), len(z)
         )
     deviances = {
-        f: f.deviance(block.y, eta, block.w).sum() for f in {at.family, before}
+        f: f.deviance(block.y, fitted, block.w).sum() for f in {at.family, before}
     }
     v, squares = np.ones(len(z)) if trials else block.w, working.pearson**2
     terms = [
