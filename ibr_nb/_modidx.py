@@ -823,6 +823,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                              'ibr_nb/estimators/components.py'),
                                               'ibr_nb.estimators.components.Question.centred': ( 'estimators/components.html#question.centred',
                                                                                                  'ibr_nb/estimators/components.py'),
+                                              'ibr_nb.estimators.components.Question.read': ( 'estimators/components.html#question.read',
+                                                                                              'ibr_nb/estimators/components.py'),
                                               'ibr_nb.estimators.components.grid_of': ( 'estimators/components.html#grid_of',
                                                                                         'ibr_nb/estimators/components.py'),
                                               'ibr_nb.estimators.components.named_term': ( 'estimators/components.html#named_term',

@@ -28,10 +28,7 @@ from ..data.training import Training, parse_formula, read_training
 from ibr_nb.estimators.components import (
     Question,
     Setting,
-    grid_of,
     named_term,
-    read_setting,
-    read_value,
     term_alone,
 )
 from .fitted import Fitted
@@ -377,43 +374,22 @@ class SmoothRegressor(RegressorMixin, BaseEstimator, ABC):
         model = self._model()
         schema, asked = model.design.terms.schema, (given, versus, reference)
         if not isinstance(model, SumModel) and column not in schema.names:
-            column = {f"s({name})": name for name in schema.names}.get(
-                str(column), column
-            )
-        if (
-            not derivative
-            and asked == (None,) * 3
-            and (t := named_term(model, column)) is not None
-        ):
+            terms = {f"s({name})": name for name in schema.names}
+            column = terms.get(str(column), column)
+        plain = not derivative and asked == (None,) * 3
+        if plain and (t := named_term(model, column)) is not None:
             assert isinstance(model, SumModel)
             x, found = term_alone(model, t, at, variance)
-            rougher = (
+            rough = (
                 term_alone(model.rougher, t, at, variance)[1] if simultaneous else None
             )
         else:
-            j = schema.position(column, "column")
-            if derivative and (j in schema.categories or reference is not None):
-                raise ValueError(
-                    "A derivative needs a numeric column, and no reference."
-                )
-            question = Question(
-                j,
-                grid_of(model, j, at),
-                read_setting(schema, given, "given"),
-                None if versus is None else read_setting(schema, versus, "versus"),
-                None
-                if reference is None
-                else read_value(schema, j, reference, "reference"),
-                derivative,
-            )
-            x, found = (
-                schema.columns[j].restore(question.x),
-                self._ask(question, variance),
-            )
-            rougher = question.ask(model.rougher, variance) if simultaneous else None
-        return pd.concat(
-            [x.rename("x"), found.band(model.df_band, level, rougher)], axis=1
-        )
+            question = Question.read(model, column, at, *asked, derivative)
+            x = schema.columns[question.j].restore(question.x)
+            found = self._ask(question, variance)
+            rough = question.ask(model.rougher, variance) if simultaneous else None
+        band = found.band(model.df_band, level, rough)
+        return pd.concat([x.rename("x"), band], axis=1)
 
     def _ask(self, question: Question, variance: str) -> Estimates:
         return question.ask(self.model_, variance)

@@ -8,7 +8,7 @@ __all__ = ['Setting', 'read_value', 'read_setting', 'grid_of', 'Question', 'name
 # %% ../../nbs/estimators/components.ipynb #a0232c46
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -65,6 +65,33 @@ class Question:
     versus: dict[int, float] | None = None
     reference: float | None = None
     derivative: bool = False
+
+    @classmethod
+    def read(
+        cls,
+        model: Fitted,
+        column: Hashable,
+        at: int | ArrayLike,
+        given: Setting,
+        versus: Setting,
+        reference: object,
+        derivative: bool,
+    ) -> Self:
+        """From the arguments of `component`, which it checks."""
+        schema = model.design.terms.schema
+        j = schema.position(column, "column")
+        if derivative and (j in schema.categories or reference is not None):
+            raise ValueError("A derivative needs a numeric column, and no reference.")
+        return cls(
+            j,
+            grid_of(model, j, at),
+            read_setting(schema, given, "given"),
+            None if versus is None else read_setting(schema, versus, "versus"),
+            None
+            if reference is None
+            else read_value(schema, j, reference, "reference"),
+            derivative,
+        )
 
     @property
     def centred(self) -> bool:

@@ -225,9 +225,9 @@ class Patching:
         """Two columns of `PatchedFit.own`, from the roots of beta's two covariances."""
         parts, pilot = [], self.fit.link.pilot
         for rows in progress(every_patch(patches.cuts), "Leverages"):
-            patch = patches.patch(rows)
-            features = dense_features(pilot, patches.values[rows])
             kernel = patches.kernel(rows, patches.points[rows])
+            patch = Patch(kernel, patches.weights[rows])
+            features = dense_features(pilot, patches.values[rows])
             left, own = unexplained_by(
                 patch, patch.whiten(features), kernel, features, patches.prior
             )
