@@ -2,7 +2,7 @@
 
     python -m benchmarks.everyday [--jobs N] [--first J] [--count C]
 
-The tables are taken in a fixed random order, with no look at the results. The first 570
+The tables are taken in a fixed random order, with no look at the results. The first 640
 served for development; the published run starts after them.
 """
 
@@ -92,7 +92,7 @@ def measure(name: str, X: pd.DataFrame, y: pd.Series) -> list[dict[str, Any]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=1)
-    parser.add_argument("--first", type=int, default=570)
+    parser.add_argument("--first", type=int, default=640)
     parser.add_argument("--count", type=int, default=70)
     parser.add_argument("--output", default=RESULTS / "everyday.csv")
     options = parser.parse_args()

@@ -114,11 +114,20 @@ class RowScores:
             errors = _left_out(rows.y[:, None] - dot(B, fits), free)
             errors = guarded(errors, free, rows.w[:, None], most, errors[:, :1])
             w = rows.w * (free[:, 0] > 1e-6)  # not the only row of a category
-            return np.append(np.einsum("i,ik->k", w, errors**2), np.count_nonzero(w))
+            squares = w[:, None] * errors**2
+            gains = squares[:, :1] - squares
+            counts = np.full(len(k), np.count_nonzero(w))
+            each = (squares, squares**2, gains**2)
+            return np.array([counts, *(one.sum(axis=0) for one in each)])
 
-        total = self.sample.rows.fold(sums, add, len(basis))
-        mean = np.maximum(total[:-1] / max(total[-1], 1), 1e-14)
-        return _curve(k, np.log(mean * self.sample.y_scale**2))
+        counts, squares, fourths, spread = self.sample.rows.fold(sums, add, len(basis))
+        mean = np.maximum(squares / counts.clip(1), 1e-14)
+        scores, best = np.log(mean * self.sample.y_scale**2), mean.argmin()
+        if (squares[0] - squares[best]) ** 2 < 9 * spread[best]:  # it may be chance
+            holding = squares[0] ** 2 / (fourths[0] + 1e-300)
+            bought = np.sum(f - f[:, :1], axis=0) - 2 * holding
+            scores += 2 * bought.clip(0) / self.sample.n
+        return _curve(k, scores)
 
     def whitened(self, highest: int) -> Callable[[Array], Array] | None:
         """Log GCV in the errors' own metric; `None` if they seem independent."""
