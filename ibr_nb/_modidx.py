@@ -489,6 +489,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                      'ibr_nb.data.columns.Durations.restore': ( 'data/columns.html#durations.restore',
                                                                                 'ibr_nb/data/columns.py'),
                                      'ibr_nb.data.columns._check_text': ('data/columns.html#_check_text', 'ibr_nb/data/columns.py'),
+                                     'ibr_nb.data.columns._counts_and_labels': ( 'data/columns.html#_counts_and_labels',
+                                                                                 'ibr_nb/data/columns.py'),
                                      'ibr_nb.data.columns._first': ('data/columns.html#_first', 'ibr_nb/data/columns.py'),
                                      'ibr_nb.data.columns._first_text': ('data/columns.html#_first_text', 'ibr_nb/data/columns.py'),
                                      'ibr_nb.data.columns._microseconds': ('data/columns.html#_microseconds', 'ibr_nb/data/columns.py'),

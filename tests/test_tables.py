@@ -177,6 +177,16 @@ def test_text_that_is_no_category_is_refused(cells, what):
     assert len(declared.coef_table()) == 2 + len(cells) - 1
 
 
+def test_a_few_counts_and_a_label_are_levels_unless_it_stands_for_a_gap():
+    def table(label):
+        return X.assign(c=np.resize(np.array(["0", "1", "2", label], dtype=object), N))
+
+    assert "c[3+]" in IBRRegressor().fit(table("3+"), Y).coef_table().index
+    for label in ["?", "N/A", "3", "3,5"]:
+        with pytest.raises(ValueError, match="reads as numbers"):
+            IBRRegressor().fit(table(label), Y)
+
+
 @pytest.mark.parametrize(
     "cells",
     [["18-24", "25-34", "65+"], ["1st", "2nd"], ["May", "June"], ["36 months", "5 y"]],

@@ -203,8 +203,21 @@ _READS_AS_NUMBER = re.compile(rf"{_NUMBER}\s?[%$€£)]?")
 _READS_AS_MEASURE = re.compile(rf"[<>~]?{_NUMBER}\s?[^\d\s]{{0,8}}")
 
 
+_READS_AS_MISSING = re.compile(r"\W*|#?n/?a|nan|null|none|missing|unknown")
+
+
+def _counts_and_labels(texts: Sequence[str]) -> bool:
+    """Whether they are a few whole numbers and a label, such as 0, 1, 2 and 3+."""
+    labels = [text for text in texts if not text.isdigit()]
+    patterns = _READS_AS_NUMBER, _READS_AS_DATE, _READS_AS_MISSING
+    misread = any(pattern.fullmatch(text) for text in labels for pattern in patterns)
+    return bool(labels) and len(texts) <= 12 and not misread
+
+
 def _check_text(title: str, levels: Sequence[Hashable]) -> None:
     """Refuse text that reads as numbers or dates."""
+    if _counts_and_labels([str(level).strip().lower() for level in levels]):
+        return
     numbers = _READS_AS_MEASURE if len(levels) > 20 else _READS_AS_NUMBER
     for pattern, what, cure in [
         (_READS_AS_DATE, "dates", "pd.to_datetime"),
