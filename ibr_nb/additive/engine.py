@@ -172,6 +172,38 @@ def _predictor(
     )
 
 
+def _check_size(sample: Sample) -> None:
+    if sample.n <= (size := 1 + sample.d + sample.n_linear):
+        raise ValueError(
+            f"n_samples={sample.n} is too few for a model with {size} terms, counting "
+            "the intercept. Add rows, or drop columns."
+        )
+    if sample.d > 60:
+        raise ValueError(
+            f"{sample.d} smooth columns are more than the limit of 60. Name fewer in "
+            "smooth; the others stay linear."
+        )
+
+
+def _remarks(problem: AdditiveProblem, solved: Solved, missed: Array) -> list[str]:
+    """What the fit could not do; `missed` is each column's share of its residuals."""
+    sample = problem.sample
+    notes = [
+        f"{share:.0%} of the residual variance lies in detail along '{name}' that is "
+        f"finer than its {size:,} nodes. Use IBRRegressor, or fit parts of its range."
+        for name, share, size in zip(
+            sample.names, missed, solved.hats.sizes, strict=True
+        )
+        if share and 2 * size < sample.n and not sample.dependent
+    ]
+    if isinstance(solved, LongFit) and biased(problem, solved):
+        notes.append(
+            f"The curve in '{sample.names[solved.long]}' misses enough of its detail "
+            "to bias a coefficient. Use method='speckman', or degree=2."
+        )
+    return notes + concurvity_remarks(solved, sample.names)
+
+
 def fit_additive(
     sample: Sample,
     method: Method,
@@ -188,16 +220,7 @@ def fit_additive(
     the solved system behind it, and the one whose residuals estimate the errors. With
     `free_degree`, a long column turns the local polynomials to degree 2.
     """
-    if sample.n <= (size := 1 + sample.d + sample.n_linear):
-        raise ValueError(
-            f"n_samples={sample.n} is too few for a model with {size} terms, counting "
-            "the intercept. Add rows, or drop columns."
-        )
-    if sample.d > 60:
-        raise ValueError(
-            f"{sample.d} smooth columns are more than the limit of 60. Name fewer in "
-            "smooth; the others stay linear."
-        )
+    _check_size(sample)
     nodes, build = (
         Resolution.usual(sample, method, not isinstance(bandwidth, np.ndarray)),
         partial(AdditiveProblem, sample, method, targets),
@@ -246,12 +269,6 @@ def fit_additive(
         if callable(bandwidth):
             solved = choose_beside(problem, solved, bandwidth, before)
         refuse_reproduced(solved, linear, 1e-4)
-        if callable(bandwidth) and biased(problem, solved):
-            name = sample.names[long.long]
-            notes.append(
-                f"The curve in '{name}' misses enough of its detail to bias a "
-                "coefficient. Use method='speckman', or degree=2."
-            )
         chosen, missed = solved.bandwidths, solved.missed(solved.residuals) * missed
         missed[long.long] = 0
     for d in time_like(sample) if check_serial else []:
@@ -259,15 +276,7 @@ def fit_additive(
         warn_if_serial(
             sample, d, [fit.scaled for fit in fits], [fit.edf for fit in fits]
         )
-    notes += [
-        f"{share:.0%} of the residual variance lies in detail along '{name}' that is "
-        f"finer than its {size:,} nodes. Use IBRRegressor, or fit parts of its range."
-        for name, share, size in zip(
-            sample.names, missed, solved.hats.sizes, strict=True
-        )
-        if share and 2 * size < sample.n and not sample.dependent
-    ]
-    for note in (notes := notes + concurvity_remarks(solved, sample.names)):
+    for note in (notes := notes + _remarks(problem, solved, missed)):
         warn(note)
     for name, h, ladder in zip(sample.names, chosen, ladders, strict=True):
         if h == ladder[-1] < ladder[0]:

@@ -32,8 +32,9 @@ def _spike(series: Array) -> float:
     power, low = abs(rfft(series, size)) ** 2, 16
     power[:low] = 0
     while low < len(power):
-        octave = power[low : (low := 2 * low if 3 * low < len(power) else len(power))]
-        octave /= np.median(octave) + 1e-300
+        high = 2 * low if 3 * low < len(power) else len(power)
+        power[low:high] /= np.median(power[low:high]) + 1e-200
+        low = high
     evident = power.max() > 3 * np.log(len(series))
     return float(evident * power.argmax() * len(series) / size)
 
