@@ -58,7 +58,7 @@ def install(target: str) -> None:
 def main(name: str = "", *extra: str) -> None:
     if name not in COMMANDS:
         sys.exit(__doc__)
-    install("." if name == "demo" else ".[dev]")
+    install({"demo": ".", "benchmark": ".[dev,studies]"}.get(name, ".[dev]"))
     # Notebooks and tests run side by side, so each gets one BLAS thread.
     threads = (
         {"OPENBLAS_NUM_THREADS": "1"} if name in ("test", "lowest", "docs") else {}

@@ -681,6 +681,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'ibr_nb.data.tables.Schema.select': ('data/tables.html#schema.select', 'ibr_nb/data/tables.py'),
                                     'ibr_nb.data.tables._all_numbers': ('data/tables.html#_all_numbers', 'ibr_nb/data/tables.py'),
                                     'ibr_nb.data.tables._cells': ('data/tables.html#_cells', 'ibr_nb/data/tables.py'),
+                                    'ibr_nb.data.tables._needed': ('data/tables.html#_needed', 'ibr_nb/data/tables.py'),
                                     'ibr_nb.data.tables._to_pandas': ('data/tables.html#_to_pandas', 'ibr_nb/data/tables.py'),
                                     'ibr_nb.data.tables.as_table': ('data/tables.html#as_table', 'ibr_nb/data/tables.py'),
                                     'ibr_nb.data.tables.count_all_levels': ('data/tables.html#count_all_levels', 'ibr_nb/data/tables.py'),

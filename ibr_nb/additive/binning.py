@@ -102,7 +102,7 @@ class Cells(NamedTuple):
         bend = T.diagonal(1) + T.diagonal(-1) - ends[1:] - ends[:-1]
         return self.interpolate(ends) + bend[self.left] * self.share * (1 - self.share)
 
-    def rows(self, part: slice) -> "Cells":
+    def rows(self, part: slice) -> Cells:
         """The cells of some of the rows."""
         return Cells(self.left[part], self.share[part])
 
@@ -258,7 +258,13 @@ class Hats:
 
     def collect(self, values: Array) -> Array:
         """The transpose's product with `values`, of shape (n,)."""
-        parts = map(Cells.collect, self.cells, [values] * len(self.cells), self.sizes)
+        parts = map(
+            Cells.collect,
+            self.cells,
+            [values] * len(self.cells),
+            self.sizes,
+            strict=True,
+        )
         return np.concatenate([*parts, values @ self.dense])
 
     def gram(self, weights: Array) -> Array:

@@ -22,7 +22,7 @@ class Guess(Scored):
     """
 
     def __init__(
-        self, path: AdditivePath, last: "AdditiveFit | Guess", d: int, bandwidth: float
+        self, path: AdditivePath, last: AdditiveFit | Guess, d: int, bandwidth: float
     ) -> None:
         self._path, self._last, self._d = path, last, d
         self.n, self.weights = path.n, path.weights

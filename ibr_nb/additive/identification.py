@@ -47,8 +47,9 @@ def _dependent(null: Array) -> list[int]:
     """The columns that those before them determine, from their `null` vectors."""
     found: list[int] = []
     while null.size:
-        found.insert(0, j := np.flatnonzero(np.linalg.norm(null, axis=1) > 1e-4)[-1])
-        null = null @ null_space(null[[j]])
+        last = int(np.flatnonzero(np.linalg.norm(null, axis=1) > 1e-4)[-1])
+        found.insert(0, last)
+        null = null @ null_space(null[[last]])
     return found
 
 

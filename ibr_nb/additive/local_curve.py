@@ -206,7 +206,7 @@ class LocalSmoother(BinnedFit):
         sigma2: float,
         relative: Array | None,
         correlation: Correlation | None,
-    ) -> "LongErrors":
+    ) -> LongErrors:
         """As `Fit.errors`, with no matrix that has a square of the nodes."""
         w, per_mass = self.weights, sparse.diags_array(1 / self._mass)
         count = draws_for(len(w))

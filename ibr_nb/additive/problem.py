@@ -7,7 +7,7 @@ __all__ = ['Scored', 'AdditiveFit', 'AdditiveProblem']
 
 # %% ../../nbs/additive/problem.ipynb #7b506f6f
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -99,7 +99,7 @@ class AdditiveFit(AdditiveSmoother, Scored):
         """Phi' W times the residuals, shape (K,)."""
         return self._moments - self.gram @ self.theta
 
-    def coefficient_bias(self, pilot: "AdditiveFit") -> Array:
+    def coefficient_bias(self, pilot: AdditiveFit) -> Array:
         """The bias of each coefficient if the curves of `pilot` were the truth."""
         curves = slice(self.hats.last.start)
         return self.to_slopes @ (pilot.theta[curves] @ self.gram[curves]) / self.z_scale
@@ -162,7 +162,7 @@ class AdditiveProblem:
             self.path, np.asarray(bandwidths, float), draft, self._response
         )
 
-    def bandwidths(self, rungs: Sequence[int]) -> Array:
+    def bandwidths(self, rungs: Iterable[int]) -> Array:
         """The bandwidths at one place in each column's `ladders`."""
         return np.array([h[j] for h, j in zip(self.ladders, rungs, strict=True)])
 
@@ -173,7 +173,7 @@ class AdditiveProblem:
         It ends where the fits come near to interpolating.
         """
         last = np.array([len(ladder) - 1 for ladder in self.ladders])
-        steps = max(last.max(initial=0), 1)
+        steps = int(last.max(initial=1))
         fits: dict[tuple[int, ...], AdditiveFit] = {}
         for j in range(0, max(steps - 3, 1), 4):
             rungs = tuple(last * j // steps)

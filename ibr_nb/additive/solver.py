@@ -192,7 +192,7 @@ class AdditiveSmoother(BinnedFit):
         """The (n, P) weights by which the coefficients combine the responses."""
         return self.hats.times(self.to_slopes.T / self.z_scale) * self.weights[:, None]
 
-    def coefficient_variance(self, less: "AdditiveSmoother | None" = None) -> Array:
+    def coefficient_variance(self, less: AdditiveSmoother | None = None) -> Array:
         """The variance of each coefficient, for errors of variance 1.
 
         With `less`, that of the difference from another fit's coefficients.

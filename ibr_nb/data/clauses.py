@@ -97,7 +97,7 @@ class Call(NamedTuple):
     df: float | None
 
     @classmethod
-    def parse(cls, text: str, refuse: Callable[[str], ValueError]) -> "Call":
+    def parse(cls, text: str, refuse: Callable[[str], ValueError]) -> Call:
         """Read the call `text`; `refuse` makes the error from its reason."""
         call = ast.parse(text, mode="eval").body
         if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):

@@ -20,7 +20,7 @@ from dask.delayed import Delayed, delayed
 
 from .pairing import Paired, Reading, Vector, find_outcomes
 from .reader import Reader
-from .rows import Block, Result, add
+from .rows import Block, add
 from .tables import Schema, Table, count_all_levels, is_dask
 from .training import Training, learn_reader, require_weight, tally_rows
 from ..numerics.arrays import Array
@@ -31,7 +31,7 @@ from ..numerics.memory import require_memory
 Collection = Any
 
 
-def _reduce(
+def _reduce[Result](
     parts: Sequence[Delayed],
     function: Callable[..., Result],
     combine: Callable[[Result, Result], Result],
@@ -42,7 +42,7 @@ def _reduce(
     return results.fold(combine, split_every=4).to_delayed().compute()
 
 
-def _call(item: object, shared: list[Callable[..., Result]]) -> Result:
+def _call[Result](item: object, shared: list[Callable[..., Result]]) -> Result:
     return shared[0](item)
 
 
@@ -62,11 +62,11 @@ class Partitions:
     def __getstate__(self) -> dict[str, object]:
         return dict(parts=[], size=0, steps=[], _thinned=[])  # it carries no cluster
 
-    def map(self, function: Callable[[Block], Block]) -> "Partitions":
+    def map(self, function: Callable[[Block], Block]) -> Partitions:
         """Transform the rows, when they are next read."""
         return replace(self, steps=[*self.steps, function])
 
-    def fold(
+    def fold[Result](
         self,
         function: Callable[[Block], Result],
         combine: Callable[[Result, Result], Result],
@@ -128,12 +128,12 @@ class _Survey(NamedTuple):
     dropped: int
 
     @classmethod
-    def of(cls, part: Paired) -> "_Survey":
+    def of(cls, part: Paired) -> _Survey:
         head = replace(part, table=part.table[:1000], y=part.y[:1000], w=part.w[:1000])
         counts = count_all_levels(part.table, part.w)
         return cls(head, counts, part.w.sum(), part.dropped)
 
-    def join(self, other: "_Survey") -> "_Survey":
+    def join(self, other: _Survey) -> _Survey:
         counts = [own.copy() for own in self.counts]
         for own, more in zip(counts, other.counts, strict=True):
             own.update(more)
@@ -199,7 +199,7 @@ class DaskData:
         if how.outcomes is None:
             how = replace(how, outcomes=self._outcomes())
         pair = delayed(partial(_pair, how))
-        paired = list(map(pair, tables, *others[:2]))
+        paired = list(map(pair, tables, *others[:2], strict=True))
         survey = _reduce(paired, _Survey.of, _Survey.join)
         require_weight(survey.weight, survey.dropped)
         head = survey.head

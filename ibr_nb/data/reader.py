@@ -44,7 +44,7 @@ class Reader:
 
     raw: Schema
     schema: Schema
-    formula: "Formula | None" = None
+    formula: Formula | None = None
     filling: Filling | None = None
     blanks: bool = False
 
@@ -54,7 +54,7 @@ class Reader:
         raw: Schema,
         missing: str,
         totals: Callable[[], Array],
-        formula: Callable[[Filling | None], "Formula | None"],
+        formula: Callable[[Filling | None], Formula | None],
     ) -> Self:
         """From the rows' `tally`, and a function that learns the formula."""
         if missing == "raise":

@@ -41,14 +41,14 @@ class _Totals(NamedTuple):
     tagged: bool
 
     @classmethod
-    def of(cls, block: Block) -> "_Totals":
+    def of(cls, block: Block) -> _Totals:
         table, w = np.vstack([block.X.T, block.Z.T, block.y]), block.w
         low, high = table.min(1, initial=np.inf), table.max(1, initial=-np.inf)
         sums = np.einsum("in,n->i", table, w)
         shape = block.X.shape[1], block.tags is not None
         return cls(len(w), w.sum(), np.log(w).sum(), sums, low, high, *shape)
 
-    def join(self, other: "_Totals") -> "_Totals":
+    def join(self, other: _Totals) -> _Totals:
         return self._replace(
             n=self.n + other.n,
             weight=self.weight + other.weight,
@@ -181,18 +181,18 @@ class Sample:
         y: ArrayLike,
         Z: ArrayLike | None = None,
         w: ArrayLike | None = None,
-    ) -> "Sample":
+    ) -> Sample:
         """Make a sample from clean arrays."""
         X, y = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
         Z = np.empty((len(y), 0)) if Z is None else np.asarray(Z, dtype=float)
         w = np.ones(len(y)) if w is None else np.asarray(w, dtype=float)
         return cls(Block(X, Z, y, w))
 
-    def take(self, rows: Index) -> "Sample":
+    def take(self, rows: Index) -> Sample:
         """Some of the rows, standardised afresh."""
         return Sample(self.raw.gather().take(rows), self.given_names)
 
-    def select(self, columns: Sequence[int]) -> "Sample":
+    def select(self, columns: Sequence[int]) -> Sample:
         """The same rows with only some of the smooth columns."""
         raw = self.raw.map(lambda b: replace(b, X=b.X[:, columns]))
         return Sample(raw, [self.given_names[j] for j in columns], self.cache)

@@ -57,7 +57,7 @@ class Training:
     outcomes: tuple[Hashable, ...] = ()
     dropped: int = 0
 
-    def select(self, positions: Sequence[int]) -> "Training":
+    def select(self, positions: Sequence[int]) -> Training:
         """The same rows in memory, with only some of the model's columns."""
         rows, schema = self.rows.gather(), self.reader.schema.select(positions)
         if not schema.labelled:
@@ -75,7 +75,7 @@ class Training:
         return [dropped] if self.dropped else self.reader.notes()
 
 
-def parse_formula(formula: str | None, table: Table) -> "Statement | None":
+def parse_formula(formula: str | None, table: Table) -> Statement | None:
     """The statement of a formula about this table, if there is a formula."""
     if formula is None:
         return None
@@ -96,7 +96,7 @@ def learn_reader(
 ) -> Reader:
     """The reader of these rows; `totals` gives the `tally` of all rows."""
 
-    def formula(filling: Filling | None) -> "Formula | None":
+    def formula(filling: Filling | None) -> Formula | None:
         if how.statement is None:
             return None
         from ibr_nb.data.formulas import Formula

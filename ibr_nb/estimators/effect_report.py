@@ -34,7 +34,8 @@ class Overlap(NamedTuple):
     def of(cls, z: Array, expected: Array, w: Array, binary: bool) -> Self:
         """From each row's `expected` treatment, with the row left out."""
         left = w * (z - expected) ** 2
-        explained = max(1 - left.sum() / w.sum() / np.cov(z, aweights=w, bias=True), 0)
+        variance = float(np.cov(z, aweights=w, bias=True))
+        explained = max(1 - float(left.sum() / w.sum()) / variance, 0.0)
         if not binary:
             gap = np.sqrt(left.sum() / w.sum())
             return cls(

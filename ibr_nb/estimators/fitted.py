@@ -242,7 +242,7 @@ class Fitted(ABC):
         """What a summary should say of the fit's quality."""
 
     @property
-    def rougher(self) -> "Fitted":
+    def rougher(self) -> Fitted:
         """A fit with less bias, if this one's errors do not allow for enough of it."""
         return self
 

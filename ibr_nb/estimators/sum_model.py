@@ -235,7 +235,7 @@ class SumModel(Fitted):
 
     def link_se(self, values: Array, variance: str, raw: Array | None = None) -> Array:
         parts = self._posteriors(variance)
-        total = sum(w * posterior.squared_error(values) for w, posterior in parts)
+        total = sum((w * one.squared_error(values) for w, one in parts), np.zeros(1))
         if len(parts) > 1:
             weights, each = (
                 np.array([w for w, _ in parts]),
@@ -290,7 +290,7 @@ class SumModel(Fitted):
         return posterior.estimates(posterior.link.pilot.features(values, [t]))
 
     @cached_property
-    def rougher(self) -> "SumModel":
+    def rougher(self) -> SumModel:
         return replace(self, fits=[self.fits[0].rougher(), *self.fits[1:]])
 
     def partners(self, j: int) -> set[int]:

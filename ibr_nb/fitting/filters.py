@@ -51,9 +51,8 @@ def ridge_filter(eigenvalues: ArrayLike, n_iter: ArrayLike) -> Array:
     >>> ridge_filter([1.0, 0.5], 3)
     array([1.  , 0.75])
     """
-    return np.multiply.outer(eigenvalues, n_iter) / (
-        1 + np.multiply.outer(eigenvalues, np.subtract(n_iter, 1))
-    )
+    values, k = np.asarray(eigenvalues, float), np.asarray(n_iter, float)
+    return np.multiply.outer(values, k) / (1 + np.multiply.outer(values, k - 1))
 
 
 Filter = Callable[[ArrayLike, ArrayLike], Array]

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data.rows import Block, Result, Rows
+from ..data.rows import Block, Rows
 from .families import Family
 from .sizes import Moments
 from ..inference.dependence import Correlation
@@ -24,7 +24,7 @@ from ..numerics.memory import require_memory
 from ..smoothers.sum import HELD, Link, Sum
 
 # %% ../../nbs/fitting/passes.ipynb #78246ded
-def _expanded(
+def _expanded[Result](
     pilot: Sum, function: Callable[[Block, Features], Result], block: Block
 ) -> Result:
     return function(block, pilot.features(block.X))
@@ -54,7 +54,7 @@ class Expanded:
                 (b, pilot.features(b.X)) for b in ([block] if whole else parts)
             ]
 
-    def fold(
+    def fold[Result](
         self,
         function: Callable[[Block, Features], Result],
         combine: Callable[[Result, Result], Result],
@@ -65,10 +65,10 @@ class Expanded:
         visit = partial(_expanded, self.pilot, function)
         return self.rows.fold(visit, combine, self._width)
 
-    def fold_working(
+    def fold_working[Result](
         self,
-        at: "Linearisation",
-        function: Callable[[Block, "Working"], Result],
+        at: Linearisation,
+        function: Callable[[Block, Working], Result],
         combine: Callable[[Result, Result], Result],
     ) -> Result:
         """The same for a function of the working response, which needs only eta."""
@@ -134,7 +134,7 @@ class Pass(NamedTuple):
     deviances: Array
     spread: Array
 
-    def join(self, other: "Pass") -> "Pass":
+    def join(self, other: Pass) -> Pass:
         """That of the rows of both."""
         a, b = self.moments, other.moments
         moments = Moments(

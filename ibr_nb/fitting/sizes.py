@@ -139,7 +139,7 @@ class Solution:
         volume = np.log(self.precision[self.precision > 0]).sum()
         return (self.misfit / scale + self.factor.log_det - volume) / 2
 
-    def at(self, theta: Array) -> "Solution":
+    def at(self, theta: Array) -> Solution:
         """The same problem with another theta."""
         return Solution(self.moments, self.prior, theta)
 

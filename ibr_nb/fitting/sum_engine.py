@@ -93,7 +93,7 @@ class SumFit:
             whole.link, whole.root[:, : self.rank] / sd, whole.level_root / sd
         )
 
-    def _refitted(self, fit: Solution) -> "SumFit":
+    def _refitted(self, fit: Solution) -> SumFit:
         posterior = _posterior(
             replace(self.link, beta=fit.refined), fit.factor.root, fit, self.scale
         )
@@ -106,7 +106,7 @@ class SumFit:
             term.kind == "s" for term in self.link.pilot.terms
         ]
 
-    def rougher(self) -> "SumFit":
+    def rougher(self) -> SumFit:
         """The same with its learned smooths a little undersmoothed."""
         if not self._smooths.any():
             return self
@@ -114,7 +114,7 @@ class SumFit:
             roughen(Solution(self.moments, self.prior, self.theta), self._smooths)
         )
 
-    def magnified(self, factor: float) -> "SumFit":
+    def magnified(self, factor: float) -> SumFit:
         """The same with the variances of its learned smooths times `factor`."""
         theta = self.theta + np.log(factor) * np.outer(self._smooths, [1, 0, 1]).ravel()
         return self._refitted(Solution(self.moments, self.prior, theta))

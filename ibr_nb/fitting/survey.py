@@ -30,7 +30,7 @@ class _Seen(NamedTuple):
         largest = abs(np.array(each)).max(axis=1, initial=0)
         return cls(y[family.refuses(y)][:1], largest, y.max(initial=-np.inf))
 
-    def join(self, other: "_Seen") -> "_Seen":
+    def join(self, other: _Seen) -> _Seen:
         return _Seen(
             np.r_[self.refused, other.refused][:1],
             np.maximum(self.departures, other.departures),

@@ -33,11 +33,11 @@ class Estimates(NamedTuple):
         """The standard errors."""
         return np.sqrt(self.spread.squares())
 
-    def combined(self, A: csr_array) -> "Estimates":
+    def combined(self, A: csr_array) -> Estimates:
         """`A` times the values."""
         return Estimates(A @ self.values, Features(*(A @ part for part in self.spread)))
 
-    def with_se(self, se: Array) -> "Estimates":
+    def with_se(self, se: Array) -> Estimates:
         """The same correlations, with other standard errors."""
         ratio, (dense, sparse) = (se / (self.se + 1e-300))[:, None], self.spread
         return Estimates(
@@ -56,7 +56,7 @@ class Estimates(NamedTuple):
         return (normal / np.sqrt(rng.chisquare(df, size) / df if df < np.inf else 1)).T
 
     def band(
-        self, df: float, level: float, rougher: "Estimates | None" = None
+        self, df: float, level: float, rougher: Estimates | None = None
     ) -> pd.DataFrame:
         """effect, se, lower and upper; simultaneous, given `rougher` estimates."""
         half = half_width(se := self.se, df, level)

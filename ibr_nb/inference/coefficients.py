@@ -59,7 +59,7 @@ class Hat(NamedTuple):
     right: Array
 
     @classmethod
-    def average(cls, weights: Sequence[float], hats: Sequence["Hat"]) -> Self:
+    def average(cls, weights: Sequence[float], hats: Sequence[Hat]) -> Self:
         """That of a weighted average of smoothers."""
         left = [w * hat.left for w, hat in zip(weights, hats, strict=True)]
         return cls(np.hstack(left), np.hstack([hat.right for hat in hats]))

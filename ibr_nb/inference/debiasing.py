@@ -35,7 +35,7 @@ class Debiased(NamedTuple):
     bias: Array
     doubt: Array
 
-    def rescaled(self, y_unit: float, z_units: Array) -> "Debiased":
+    def rescaled(self, y_unit: float, z_units: Array) -> Debiased:
         """The same for the response times `y_unit`, and each column times its unit."""
         ratios, squares = y_unit / z_units, np.outer(z_units, z_units)
         return Debiased(
@@ -46,7 +46,7 @@ class Debiased(NamedTuple):
         )
 
     @classmethod
-    def average(cls, weights: Sequence[float], each: Sequence["Debiased"]) -> Self:
+    def average(cls, weights: Sequence[float], each: Sequence[Debiased]) -> Self:
         """That of a weighted average of fits."""
         return cls(
             *(np.tensordot(weights, part, 1) for part in zip(*each, strict=True))

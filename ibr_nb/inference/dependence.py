@@ -58,7 +58,7 @@ class Dependence:
         self.by_cell, self.by_group = _collector(self.cell), _collector(self.group)
 
     @classmethod
-    def of(cls, sample: Sample) -> "Dependence":
+    def of(cls, sample: Sample) -> Dependence:
         """That of a sample whose rows have tags."""
         tags = sample.rows.gather().tags
         assert tags is not None
@@ -95,7 +95,7 @@ class Dependence:
             / (np.mean(u * u) + 1e-300)
         )
 
-    def correlation(self, moments: Array, two_apart: float = 0.0) -> "Correlation":
+    def correlation(self, moments: Array, two_apart: float = 0.0) -> Correlation:
         """The working model that has these moments, if it can."""
         within, adjacent, wide = moments
         shared = np.clip(within, 0, 1 - 1e-4) if self.sizes.max() > 1 else 1.0
@@ -116,7 +116,7 @@ class Dependence:
             deviance = min(deviance, float(np.log(left)))
         return deviance + np.log(len(u)) * edf / len(u)
 
-    def evident_in(self, u: Array) -> "Correlation | None":
+    def evident_in(self, u: Array) -> Correlation | None:
         """The correlation of `u` apart from its cycles, if it is evident."""
         found = self.correlation(self.moments(u := self.without_cycles(u)))
         return found if found.is_evident(u) else None
@@ -251,18 +251,18 @@ class Correlation:
         )
         return ", ".join(parts + [f"{self.b:.2f} within groups"] * (self.b > 0))
 
-    def on(self, tags: Array) -> "Correlation":
+    def on(self, tags: Array) -> Correlation:
         """The same model for some of the rows."""
         return replace(self, rows=Dependence(tags, self.rows.step))
 
 # %% ../../nbs/inference/dependence.ipynb #31e710a0
 def whitened_gcv(
-    rows: Dependence, u: Sequence[Array], edf: Sequence[float]
+    rows: Dependence, u: Sequence[Array], edf: Sequence[float] | Array
 ) -> Array | None:
     """The scores of fits with these scaled residuals; `None` if independent."""
-    best = u[int(np.argmin(list(map(rows.score, u, edf))))]
+    best = u[int(np.argmin(list(map(rows.score, u, edf, strict=True))))]
     found = rows.evident_in(best)
-    return np.array(list(map(found.gcv, u, edf))) if found else None
+    return np.array(list(map(found.gcv, u, edf, strict=True))) if found else None
 
 
 def time_like(sample: Sample) -> list[int]:
@@ -275,7 +275,7 @@ def time_like(sample: Sample) -> list[int]:
 
 
 def warn_if_serial(
-    sample: Sample, d: int, u: Sequence[Array], edf: Sequence[float]
+    sample: Sample, d: int, u: Sequence[Array], edf: Sequence[float] | Array
 ) -> None:
     """Warn if fits like these are far better explained with column `d` as the time."""
     x, n = sample.rows.gather().X[:, d], sample.n
@@ -283,7 +283,10 @@ def warn_if_serial(
     independent = (
         np.array(list(map(_log_mean_square, u))) + np.log(n) * np.array(edf) / n
     )
-    if min(map(rows.score, u, edf)) < independent.min() - 2 * np.log(n) / n:
+    if (
+        min(map(rows.score, u, edf, strict=True))
+        < independent.min() - 2 * np.log(n) / n
+    ):
         name = sample.names[d]
         warn(
             f"The errors look serially dependent along '{name}', so this fit may be "
@@ -306,7 +309,7 @@ class DependentNoise:
         residuals: Array,
         edf: float,
         smooth: Callable[[Array], Array],
-    ) -> "DependentNoise | None":
+    ) -> DependentNoise | None:
         """From the `residuals` of the smoother `smooth`; `None` if independent."""
         rows, root = Dependence.of(sample), np.sqrt(sample.rows.gather().w)[:, None]
         u, n = root[:, 0] * residuals, sample.n

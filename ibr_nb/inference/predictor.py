@@ -90,10 +90,10 @@ class Domain:
         d, far = self.d, self.far(P)
         outside = np.flatnonzero((far[:, :d] != near[:, :d]).any(axis=1))
         rows = np.r_[np.arange(len(P)), np.repeat(outside, len(STEPS_BACK) - 1)]
-        steps = np.r_[
+        back = np.r_[
             np.full(len(P), STEPS_BACK[0]), np.tile(STEPS_BACK[1:], len(outside))
         ]
-        near, steps = near[rows], steps[:, None]
+        near, steps = near[rows], back[:, None]
         near[:, :d] -= steps * (far[rows, :d] - near[:, :d])
         return Anchors(P[rows], near, steps, outside)
 

@@ -105,7 +105,7 @@ class Posterior:
         """`variance`, but no less than the `floor`."""
         return np.maximum(self.variance(values), self.floor(values))
 
-    def with_new_levels(self) -> "Posterior":
+    def with_new_levels(self) -> Posterior:
         """The same, with a fixed category's new level as a draw from the others."""
         pilot, beta, root = self.link.pilot, self.link.beta.copy(), self.root.copy()
         for term, places in zip(pilot.terms, pilot.places, strict=True):

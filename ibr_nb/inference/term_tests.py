@@ -94,7 +94,7 @@ class ScoreTests:
         if not most:
             return np.nan
         counts = np.unique(np.minimum(least * 2 ** np.arange(12), most))
-        p = self._tail(np.cumsum(squares)[counts - 1], counts, misfit, free)
+        p = self._tail(np.cumsum(squares)[counts - 1], 1.0 * counts, misfit, free)
         return least_of(p, tuple(counts.tolist()))
 
     def smooth(self, places: Index, lines: int, d: int) -> tuple[float, float]:

@@ -40,13 +40,13 @@ def by_blocks(function: Callable[[Array], Array], X: Array, width: int) -> Array
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
-def is_constant(low: Array, high: Array) -> Mask:
+def is_constant(low: Array | float, high: Array | float) -> Mask:
     """Whether columns with these minima and maxima vary by rounding error at most.
 
     >>> is_constant(np.array([0.3, 0.0]), np.array([0.1 + 0.2, 1e-30]))
     array([ True, False])
     """
-    return high - low <= 8 * np.finfo(float).eps * np.maximum(abs(low), abs(high))
+    return high - low <= 8 * np.finfo(float).eps * np.maximum(np.abs(low), np.abs(high))
 
 # %% ../../nbs/numerics/arrays.ipynb #7f5ff280
 def row_hash(bits: NDArray[np.int64], ordered: bool = True) -> NDArray[np.uint64]:

@@ -64,7 +64,7 @@ class Gram(NamedTuple):
         left = np.hstack([across, among[:, :q].toarray()])
         return cls(np.block([[corner, across[:q].T], [left[:q]]]), left[q:], blocks)
 
-    def join(self, other: "Gram") -> "Gram":
+    def join(self, other: Gram) -> Gram:
         """The sum of two."""
         return Gram(*(a + b for a, b in zip(self, other, strict=True)))
 

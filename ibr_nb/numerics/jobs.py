@@ -9,15 +9,12 @@ __all__ = ['show_progress', 'progress', 'run_all']
 import sys
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
 
 from joblib import effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
 # %% ../../nbs/numerics/jobs.ipynb #76b87a1a
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 _shown = True
 
 
@@ -33,9 +30,9 @@ def show_progress(shown: bool = True) -> None:
     _shown = shown
 
 
-def progress(
-    items: Iterable[_Item], description: str, total: int | None = None
-) -> Iterable[_Item]:
+def progress[Item](
+    items: Iterable[Item], description: str, total: int | None = None
+) -> Iterable[Item]:
     """Iterate over `items`, with a progress bar if that takes long.
 
     >>> sum(progress(range(4), "Adding"))
@@ -49,13 +46,13 @@ def progress(
     return tqdm(items, description, total, leave=False, delay=2.0)
 
 # %% ../../nbs/numerics/jobs.ipynb #8c763e6c
-def run_all(
-    function: Callable[[_Item], _Result],
-    items: Sequence[_Item],
+def run_all[Item, Result](
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
     description: str,
     n_jobs: int | None = None,
     share_memory: bool = False,
-) -> list[_Result]:
+) -> list[Result]:
     """`function` of each item, `n_jobs` at a time; in threads if `share_memory`.
 
     >>> run_all(abs, [-1, 2], "Sizes")

@@ -67,7 +67,7 @@ class Embedding:
         source, beta = replace(mains.pilot, terms=frozen), _broad(mains)
         sizes = [source.times(pool, beta, [t]).var() for t in range(len(source.terms))]
         groups = [beta]
-        for t in np.argsort(sizes)[::-1][:most]:
+        for t in np.argsort(sizes)[::-1][:most].tolist():
             places = source.places[t].ravel()
             for own in _axes(source.terms[t], beta[places], pool):
                 groups.append(np.zeros((source.size, own.shape[1])))

@@ -182,7 +182,7 @@ def _low_rank(sample: Sample, bandwidth: Array, marks: Landmarks) -> Projection:
 
     G, H = feature_grams(sample, kernel, marks, columns)
     M, ZZ = G[:r, r:p], G[r:p, r:p]
-    whiten = inverse_root(ZZ - dot(M.T, M), 1e-12 * np.trace(ZZ))
+    whiten = inverse_root(ZZ - dot(M.T, M), 1e-12 * ZZ.diagonal().sum())
     J = np.vstack([-dot(M, whiten), whiten])  # the columns that follow an identity
     GJ = np.hstack([G[:, :r], dot(G[:, :p], J)])
     eigen = Eigen(np.vstack([GJ[:r], dot(J.T, GJ[:p])]), _PRECISION, reused=True)

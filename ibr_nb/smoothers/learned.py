@@ -307,7 +307,7 @@ class Warp:
     spread: Array
 
     @classmethod
-    def of(cls, X: Array) -> "Warp":
+    def of(cls, X: Array) -> Warp:
         """The warp that makes each standardised column of `X` look most normal."""
         widths, chosen = np.array([0.05, 0.15, 0.4, 1, 3, 10]), []
         for x in X.T:

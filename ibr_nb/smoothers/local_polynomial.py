@@ -56,7 +56,7 @@ def _windows(
     w = kernel_weights(np.clip(u, -20, 20), kernel)
     w *= np.asarray(weights)
     total = w.sum(axis=1, keepdims=True)
-    if not (filled := total > 1e-60 * np.max(weights)).all():
+    if not (filled := total > 1e-60 * np.asarray(weights).max()).all():
         raise ValueError(
             f"No data lie in the window at {at[filled.argmin()]:g}. Raise bandwidth."
         )

@@ -29,8 +29,8 @@ class Cut(NamedTuple):
     direction: Array
     threshold: float
     margin: float
-    low: "Cut | range"
-    high: "Cut | range"
+    low: Cut | range
+    high: Cut | range
 
 
 def cut_up(points: Array, most: int, start: int = 0) -> tuple[Cut | range, Index]:

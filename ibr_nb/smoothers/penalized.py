@@ -46,7 +46,7 @@ from ibr_nb.smoothers.low_rank import (
 class KernelSum(Expansion):
     """Kernel functions at `centres`, then the null space."""
 
-    pilot: "PenalizedSmoother"
+    pilot: PenalizedSmoother
     centres: Array
 
     def values(self, X: Array, coefficients: Array) -> Array:
@@ -78,7 +78,7 @@ class _Modes(Spectrum):
 
 
 def _untuned(
-    pilot: "PenalizedSmoother",
+    pilot: PenalizedSmoother,
     centres: Array,
     eigen: Eigen,
     null_space: Array,
@@ -124,7 +124,7 @@ def _project(modes: _Modes, c: Array, remainder: float) -> Projection:
     return Projection(modes, c, probes, misfit)
 
 
-def _exact(pilot: "PenalizedSmoother", sample: Sample) -> Projection:
+def _exact(pilot: PenalizedSmoother, sample: Sample) -> Projection:
     check_exact_size(sample.n)
     rows = sample.rows.gather()
     root, null_space = np.sqrt(rows.w)[:, None], pilot.null_space(rows.X)
@@ -157,7 +157,7 @@ def _exact(pilot: "PenalizedSmoother", sample: Sample) -> Projection:
     )
 
 # %% ../../nbs/smoothers/penalized.ipynb #1d799b71
-def _low_rank(pilot: "PenalizedSmoother", sample: Sample, rank: int) -> Projection:
+def _low_rank(pilot: PenalizedSmoother, sample: Sample, rank: int) -> Projection:
     size = pilot.null_size(sample.d)
     pool = landmark_pool(sample, 2 * rank + size)
     marks = choose_landmarks(pool, pilot.kernel, rank, pilot.null_space(pool))
@@ -171,7 +171,7 @@ def _low_rank(pilot: "PenalizedSmoother", sample: Sample, rank: int) -> Projecti
     TT = G[r:-1, r:-1]
     to_basis = inverse_root(TT, 1e-12 * TT.max())
     QF, c0 = dot(to_basis.T, G[r:-1, :r]), dot(to_basis.T, G[r:-1, -1:])
-    eigen = Eigen(G[:r, :r] - dot(QF.T, QF), floor=1e-14 * np.trace(G[:r, :r]))
+    eigen = Eigen(G[:r, :r] - dot(QF.T, QF), floor=1e-14 * G.diagonal()[:r].sum())
     root, M = np.sqrt(eigen.values)[:, None], len(QF)
 
     def coefficients(fits: Array) -> Array:

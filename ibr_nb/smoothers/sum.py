@@ -140,7 +140,7 @@ class Sum:
             lambda rows: self.block_times(rows, B, only, {}), values, self.dense
         )
 
-    def at(self, values: Array) -> "Features | Streamed":
+    def at(self, values: Array) -> Features | Streamed:
         """The design at these rows, for several products: held, unless it is large."""
         return (
             self.features(values)
@@ -185,7 +185,7 @@ class Link:
             + self.pilot.block_times(values, self.beta, None, known)[:, 0]
         )
 
-    def of_terms(self, chosen: Sequence[int]) -> "Link":
+    def of_terms(self, chosen: Sequence[int]) -> Link:
         """The sum of only some terms."""
         pilot = Sum([self.pilot.terms[t] for t in chosen])
         beta = np.zeros((pilot.size, 1))

@@ -363,7 +363,7 @@ class Term:
     knee: int = 0
     bar: float = 0.0
     rank: int = 0
-    grow: Callable[[int], "Term"] | None = None
+    grow: Callable[[int], Term] | None = None
 
     @property
     def columns(self) -> tuple[int, ...]:

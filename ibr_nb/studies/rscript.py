@@ -95,7 +95,7 @@ def _receive(stem: Path) -> Any:
         return stem.with_suffix(".raw").read_bytes()
     numbers = np.fromfile(stem.with_suffix(".array"))
     shape, values = np.split(numbers[1:], [int(numbers[0])])
-    return values.reshape(shape.astype(int), order="F")[()]
+    return values.reshape(shape.astype(int).tolist(), order="F")[()]
 
 
 def run_r(code: str, /, **data: Any) -> dict[str, Any]:
