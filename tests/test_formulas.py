@@ -171,8 +171,8 @@ def test_ordinary_names(names):
 
 def test_parts_of_dates_and_named_vectors():
     day = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(120), "D")
-    data = DATA.assign(day=day, y=DATA.y + (day.dayofweek == 6), school=day.month)
-    model = from_formula("y ~ z + I(1 * (day.dt.dayofweek == 6)) + s(x)", data)
+    data = DATA.assign(day=day, y=DATA.y + (day.day_of_week == 6), school=day.month)
+    model = from_formula("y ~ z + I(1 * (day.dt.day_of_week == 6)) + s(x)", data)
     assert model.coef_[1] == pytest.approx(1, abs=0.1)
 
     named = from_formula("y ~ z + s(x)", data, "u", "school", covariance="cluster")

@@ -7,7 +7,7 @@ __all__ = ['Scored', 'AdditiveFit', 'AdditiveProblem']
 
 # %% ../../nbs/additive/problem.ipynb #7b506f6f
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -19,7 +19,7 @@ from .solver import AdditiveSmoother
 from ..data.sample import Sample
 from ..inference.dependence import Dependence
 from ..inference.linear import Residuals
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, Index
 
 # %% ../../nbs/additive/problem.ipynb #c6a5de3f
 class _Response(NamedTuple):
@@ -162,7 +162,7 @@ class AdditiveProblem:
             self.path, np.asarray(bandwidths, float), draft, self._response
         )
 
-    def bandwidths(self, rungs: Iterable[int]) -> Array:
+    def bandwidths(self, rungs: Sequence[int] | Index) -> Array:
         """The bandwidths at one place in each column's `ladders`."""
         return np.array([h[j] for h, j in zip(self.ladders, rungs, strict=True)])
 
@@ -176,7 +176,7 @@ class AdditiveProblem:
         steps = int(last.max(initial=1))
         fits: dict[tuple[int, ...], AdditiveFit] = {}
         for j in range(0, max(steps - 3, 1), 4):
-            rungs = tuple(last * j // steps)
+            rungs = tuple((last * j // steps).tolist())
             fit = self.fit(self.bandwidths(rungs), draft=True)
             if fits and not fit.sound:
                 break
