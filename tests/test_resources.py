@@ -213,7 +213,7 @@ def test_a_failure_in_lapack_is_reported(monkeypatch, routine):
     monkeypatch.setattr(lapack, routine, lambda *a, **k: (*real(*a, **k)[:-1], 3))
     with pytest.raises(np.linalg.LinAlgError, match="info is 3"):
         inverse_root(np.eye(2), 0)
-        IBRRegressor(DuchonSpline()).fit(*problem(300))
+        IBRRegressor(DuchonSpline()).fit(*problem(600))
         AutoIBRRegressor().fit(*problem())
 
 
