@@ -124,6 +124,15 @@ def test_a_linear_column_that_the_long_curve_reproduces_is_refused():
         SemiparametricRegressor(["hour"]).fit(X, y)
 
 
+@pytest.mark.parametrize("rule", ["gcv", "cv"])
+def test_a_rule_for_prediction_finds_a_weekly_cycle_too(rule):
+    day = np.arange(365.0)
+    mean = np.sin(2 * np.pi * day / 7)
+    y = mean + np.random.default_rng(0).normal(0, 0.3, 365)
+    model = SemiparametricRegressor(bandwidth=rule).fit(day[:, None], y)
+    assert np.mean((model.fitted_values_ - mean) ** 2) < 0.1
+
+
 ONE_COLUMN = [SemiparametricRegressor, LocalPolynomialRegressor, IBRRegressor]
 
 

@@ -93,6 +93,9 @@ _ROBUST: dict[str, tuple[str, Selector]] = {
 }
 
 
+_PREDICTING = ("gcv", "cv", "whitened")
+
+
 def _doubt_gcv(problem: AdditiveProblem, solved: AdditiveFit) -> bool:
     """Whether its fit, or the stiffest, shows that GCV misleads."""
     stiffest = next(iter(problem.scan.values()))
@@ -255,7 +258,11 @@ def fit_additive(
         more = _refined(problem, solved, missed)
         if not callable(bandwidth):
             long = too_narrow(problem, chosen)
-        elif default:
+        elif default or (
+            method.name == "speckman"
+            and isinstance(asked, str)
+            and asked in _PREDICTING
+        ):
             long = find_long(problem, solved, (missed > 0) | _cramped(problem, solved))
         if long or not more:
             break
