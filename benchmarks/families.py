@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import expit
+from scipy import special  # a bare ufunc cannot be sent from __main__ to a worker
 
 from benchmarks.gam_peers import PYTHON_PEERS, mgcv
 from benchmarks.timing import save
@@ -43,7 +43,9 @@ FUNCTIONS: dict[str, tuple[int, Callable[[Array], Array]]] = {
     "impedance": (4, lambda x: np.hypot(x[0], 2 * x[1] * x[2] - 1 / (0.5 + 2 * x[3]))),
     "switch": (
         7,
-        lambda x: expit(10 * x[0] - 5) * (2 * x[1] - 1) + x[2] * np.sin(3 * x[3]),
+        lambda x: (
+            special.expit(10 * x[0] - 5) * (2 * x[1] - 1) + x[2] * np.sin(3 * x[3])
+        ),
     ),
     "two ridges": (
         8,
