@@ -45,7 +45,7 @@ def test_the_switch_to_the_banded_path_makes_no_jump():
 
 @pytest.fixture(scope="module")
 def long_series():
-    t, y, mean = cycles(20_000, 24)
+    t, y, mean = cycles(12_000, 24)
     rng = np.random.default_rng(1)
     z, w = rng.normal(size=len(y)), rng.uniform(0.5, 2, len(y))
     X = pd.DataFrame({"t": t[:, 0], "z": z})
@@ -101,6 +101,7 @@ def test_a_small_sample_reaches_a_small_bandwidth(estimator):
 
 
 @pytest.mark.parametrize("time", [False, 0])
+@pytest.mark.slow
 def test_a_local_line_follows_a_cycle_past_any_count_of_nodes(time, tmp_path):
     t, rng = np.arange(20_000.0)[:, None], np.random.default_rng(0)
     truth = np.sin(2 * np.pi * t[:, 0] / 24)

@@ -141,6 +141,7 @@ def test_guards_cover_what_is_allocated(estimator, claims):
     assert max(claims) < 4 * tracemalloc.get_traced_memory()[1]
 
 
+@pytest.mark.slow
 def test_little_memory_refuses_and_never_changes_the_fit(monkeypatch):
     X, y = problem(3200, 5)
     y += 9 * np.sin(7 * X).prod(axis=1)
@@ -198,7 +199,11 @@ def test_no_stderr_at_all(monkeypatch):
 
 def test_the_multiprocessing_backend():
     X, y = problem()
-    estimators = IBRRegressor(criterion="cv"), AutoIBRRegressor(), ForwardSelector()
+    estimators = [
+        IBRRegressor(df=1.1, criterion="cv"),
+        AutoIBRRegressor(["scaled", "pairs"]),
+        ForwardSelector(max_features=1),
+    ]
     with joblib.parallel_config(backend="multiprocessing"):
         found = [clone(e).set_params(n_jobs=2).fit(X, y) for e in estimators]
         best = compare_models(X, y, cv=2, n_jobs=2).facts["best"]

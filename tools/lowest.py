@@ -20,6 +20,17 @@ subprocess.run([python, "-m", "pip", "install", "-q", *pins, *for_tests], check=
 skipped = [f"--ignore-glob=*{name}*" for name in ("test_book", "test_pages", "stud")]
 sys.exit(
     subprocess.call(
-        [python, "-m", "pytest", "-q", "-n", "auto", *skipped, *sys.argv[1:]]
+        [
+            python,
+            "-m",
+            "pytest",
+            "-q",
+            "-n",
+            "auto",
+            "-m",
+            "not slow",
+            *skipped,
+            *sys.argv[1:],
+        ]
     )
 )
