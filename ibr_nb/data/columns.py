@@ -176,7 +176,7 @@ class Categories(Column):
         if isinstance(own, pd.Categorical):
             places, found = own.codes, own.categories
         else:
-            places, found = pd.factorize(own)
+            places, found = pd.factorize(cells)
         codes = [self._codes.get(level, -1) for level in found.tolist()]
         return np.array([*codes, np.nan])[places]
 
