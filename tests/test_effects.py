@@ -333,7 +333,6 @@ def test_what_cannot_be_estimated_is_refused(z, options, message):
         estimate_effect(X.assign(z=z(X)), y, **dict(treatment="z") | options)
 
 
-@pytest.mark.slow
 def test_errors_are_right_where_the_influential_rows_are_the_noisy_ones():
     rng, found = np.random.default_rng(0), []
     for _ in range(400):

@@ -62,7 +62,6 @@ def test_without_noise_the_fit_interpolates_and_knows_its_error(estimator, d):
 
 
 @pytest.mark.parametrize("shape", [(30, 100), (50, 60)])
-@pytest.mark.slow
 def test_with_more_columns_than_rows_auto_knows_how_little_it_knows(shape):
     rng = np.random.default_rng(2)
     X, new = rng.normal(size=shape), rng.normal(size=(300, shape[1]))

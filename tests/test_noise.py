@@ -55,7 +55,6 @@ def error_and_coverage(model, X, mean):
 
 
 @EVERY
-@pytest.mark.slow
 def test_time_governs_the_curve_and_its_band(estimator):
     scores = [
         error_and_coverage(estimator(time="t").fit(X, y), X, mean)
@@ -120,7 +119,6 @@ def test_a_formula_takes_groups_and_time():
 
 
 @pytest.mark.parametrize("estimator", [IBRRegressor, SemiparametricRegressor])
-@pytest.mark.slow
 def test_an_effect_that_varies_by_group_has_an_honest_error(estimator):
     ratios = []
     for seed in range(30):

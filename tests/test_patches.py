@@ -83,7 +83,6 @@ def test_bands_cover_on_the_tracks_and_widen_off_them(case):
     assert model.predict_se(others).mean() > 2 * model.predict_se(new).mean()
 
 
-@pytest.mark.slow
 def test_draws_curves_and_a_saved_model(case, tmp_path):
     model, _, _, new, _ = case
     draws = model.sample(new[:20], 2000, 0)
@@ -100,7 +99,6 @@ def test_draws_curves_and_a_saved_model(case, tmp_path):
         pd.testing.assert_frame_equal(*curves)
 
 
-@pytest.mark.slow
 def test_row_order_and_units_change_nothing():
     X, y, _, held = tracks(2, 150)
     first = AutoIBRRegressor().fit(X, y)
@@ -109,7 +107,6 @@ def test_row_order_and_units_change_nothing():
     assert_allclose(second.predict(1000 * new) / 5, first.predict(new), atol=1e-3)
 
 
-@pytest.mark.slow
 def test_without_noise_the_ratio_stays_where_rounding_does_no_harm():
     X, y, _, held = tracks(3, noise=0)
     model = AutoIBRRegressor().fit(X[~held], y[~held])

@@ -101,7 +101,6 @@ def test_a_small_sample_reaches_a_small_bandwidth(estimator):
 
 
 @pytest.mark.parametrize("time", [False, 0])
-@pytest.mark.slow
 def test_a_local_line_follows_a_cycle_past_any_count_of_nodes(time, tmp_path):
     t, rng = np.arange(20_000.0)[:, None], np.random.default_rng(0)
     truth = np.sin(2 * np.pi * t[:, 0] / 24)

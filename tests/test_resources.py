@@ -141,7 +141,6 @@ def test_guards_cover_what_is_allocated(estimator, claims):
     assert max(claims) < 4 * tracemalloc.get_traced_memory()[1]
 
 
-@pytest.mark.slow
 def test_little_memory_refuses_and_never_changes_the_fit(monkeypatch):
     X, y = problem(3200, 5)
     y += 9 * np.sin(7 * X).prod(axis=1)

@@ -374,7 +374,6 @@ def test_undeclared_dependence_is_named_and_a_season_is_not():
         from_formula("y ~ s(t) + s(x)", data.assign(y=counts), family="poisson")
 
 
-@pytest.mark.slow
 def test_null_terms_are_rejected_at_the_stated_rate():
     rng, p = np.random.default_rng(8), []
     for _ in range(120):
