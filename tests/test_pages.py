@@ -63,6 +63,7 @@ def test_every_other_page_has_all_the_names_and_files_that_its_code_needs(tmp_pa
         (tmp_path / f"{name.replace('/', '_')}.py").write_text(code_of(name), "utf-8")
         assert 'read_csv("results' not in code_of(name), name
     command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821"]
+    command += ["--target-version", "py314"]  # annotations may name what comes later
     found = subprocess.run([*command, tmp_path], capture_output=True, text=True)
     assert not found.returncode, found.stdout
 
