@@ -18,5 +18,5 @@ python = FOLDER / ("Scripts" if os.name == "nt" else "bin") / "python"
 subprocess.run([python, "-m", "pip", "install", "-q", *pins, *for_tests], check=True)
 # The book and the studies need tools that users of the library do not.
 skipped = [f"--ignore-glob=*{name}*" for name in ("test_book", "test_pages", "stud")]
-command = [python, "-m", "pytest", "-q", "-n", "auto"]
+command = [str(python), "-m", "pytest", "-q", "-n", "auto"]
 sys.exit(subprocess.call([*command, *skipped, *sys.argv[1:]]))
