@@ -43,10 +43,8 @@ def one_study(setting: str, rng: np.random.Generator) -> tuple[dict[str, Any], f
     z, options = rng.binomial(1, chance), dict[str, Any]()
     y = 0.5 * z + shared + noise
     if setting == "log odds ratio":
-        y, options = (
-            rng.binomial(1, special.expit(0.5 * z + shared)),
-            dict(family="binomial"),
-        )
+        y = rng.binomial(1, special.expit(0.5 * z + shared))
+        options = dict(family="binomial")
     elif setting == "log rate ratio":
         z = rng.normal(shared)
         y, options = rng.poisson(np.exp(0.5 * z + shared / 2)), dict(family="poisson")

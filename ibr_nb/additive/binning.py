@@ -258,13 +258,8 @@ class Hats:
 
     def collect(self, values: Array) -> Array:
         """The transpose's product with `values`, of shape (n,)."""
-        parts = map(
-            Cells.collect,
-            self.cells,
-            [values] * len(self.cells),
-            self.sizes,
-            strict=True,
-        )
+        pairs = zip(self.cells, self.sizes, strict=True)
+        parts = [cells.collect(values, size) for cells, size in pairs]
         return np.concatenate([*parts, values @ self.dense])
 
     def gram(self, weights: Array) -> Array:

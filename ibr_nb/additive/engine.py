@@ -91,8 +91,7 @@ _ROBUST: dict[str, tuple[str, Selector]] = {
     "gcv": ("cv", SELECTORS["cv"]),
     "undersmoothed": ("undersmoothed cv", partial(select_undersmoothed, robust=True)),
 }
-
-
+# The rules that serve prediction, and so may take a long column as the default does.
 _PREDICTING = ("gcv", "cv", "whitened")
 
 
@@ -232,7 +231,9 @@ def fit_additive(
         nodes = replace(nodes, finest=bandwidth)
     notes = check_identified(problem := build(nodes), sample.names, linear)
     asked, rule = bandwidth, getattr(bandwidth, "__name__", "given")
-    default = isinstance(bandwidth, str) and bandwidth == "auto"
+    named = bandwidth if isinstance(bandwidth, str) else None
+    default = named == "auto"
+    predicting = method.name == "speckman" and named in _PREDICTING
     if isinstance(bandwidth, str):
         bandwidth = SELECTORS[rule := _name_rule(bandwidth, problem)]
 
@@ -258,11 +259,7 @@ def fit_additive(
         more = _refined(problem, solved, missed)
         if not callable(bandwidth):
             long = too_narrow(problem, chosen)
-        elif default or (
-            method.name == "speckman"
-            and isinstance(asked, str)
-            and asked in _PREDICTING
-        ):
+        elif default or predicting:
             long = find_long(problem, solved, (missed > 0) | _cramped(problem, solved))
         if long or not more:
             break

@@ -283,10 +283,8 @@ def warn_if_serial(
     independent = (
         np.array(list(map(_log_mean_square, u))) + np.log(n) * np.array(edf) / n
     )
-    if (
-        min(map(rows.score, u, edf, strict=True))
-        < independent.min() - 2 * np.log(n) / n
-    ):
+    dependent = min(map(rows.score, u, edf, strict=True))
+    if dependent < independent.min() - 2 * np.log(n) / n:
         name = sample.names[d]
         warn(
             f"The errors look serially dependent along '{name}', so this fit may be "
